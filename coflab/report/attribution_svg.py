@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 from coflab.arguments import Id
 from coflab.chem.drawing import LOWERS, RAISES, svg
 from coflab.errors import LabError
-from coflab.loop.outputs.model_outputs import Explained, Explanation
+from coflab.loop.outputs.model_outputs import Contribution, Explained, Explanation
 from coflab.report import explanation_phrases
 from coflab.report.words import SIMULATED, clipped, label
 from coflab.sheets.safe_writing import check_replaceable, replacing
@@ -55,7 +55,9 @@ def contributions_svg(why: Explanation, data: Explained) -> str:
 
 def _molecules(page: Element, why: Explanation, top: int) -> int:
     """Draw the molecules two to a line, and return the y at which they end."""
-    width = WIDTH // (2 if len(why.coloured) > 1 else 1)
+    width = WIDTH
+    if len(why.coloured) > 1:
+        width //= 2
     for index, coloured in enumerate(why.coloured):
         x, y = index % 2 * width, top + index // 2 * (MOLECULE + 24)
         _place(page, x, y, svg(coloured.molecule.smiles, width, MOLECULE, coloured.weights))
@@ -71,26 +73,31 @@ def _bars(page: Element, why: Explanation, top: int) -> int:
     largest = max(abs(part.contribution) for part in parts) or 1.0
     for index, part in enumerate(parts):
         y = top + index * ROW
-        feature, support = part.feature, part.feature.support
+        feature = part.feature
         if feature.picture:
             _place(page, MARGIN, y, svg(feature.picture, 80, ROW - 6))
         _text(page, MARGIN + 92, y + 21, clipped(explanation_phrases.stated(part), 56), 14)
         if not feature.is_rest:
-            held = f"; in {support.holders} of {support.materials} measured" if feature.is_structural else ""
-            _text(page, MARGIN + 92, y + 36, f"evidence: {support.evidence}{held}", 11, GREY)
+            _text(page, MARGIN + 92, y + 36, explanation_phrases.evidence_and_holders(feature), 11, GREY)
         length = BAR * part.contribution / largest
-        colour = "#" + bytes(round(255 * channel) for channel in (RAISES if length > 0 else LOWERS)).hex()
         box = {
             "x": f"{axis + min(length, 0):.1f}",
             "y": str(y + 12),
             "width": f"{abs(length):.1f}",
             "height": "20",
         }
-        SubElement(page, "rect", box, fill=PALE if feature.is_rest else colour)
+        SubElement(page, "rect", box, fill=_bar_colour(part))
         _text(
             page, axis + round(max(length, 0)) + 6, y + 27, explanation_phrases.signed(part.contribution), 13
         )
     return top + len(parts) * ROW
+
+
+def _bar_colour(part: Contribution) -> str:
+    if part.feature.is_rest:
+        return PALE
+    channels = RAISES if part.contribution > 0 else LOWERS
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def _place(page: Element, x: int, y: int, picture: str) -> None:

@@ -70,7 +70,8 @@ def progress(about: About, rounds: Sequence[RoundReport], assays: Sequence[Measu
         placed[assay.round] += 1
         remark = f"round {assay.round}, this assay: {words.entered(assay.value, assay.bound)}"
         spot = Spot(round(x, 3), assay.value, assay.sample.candidate or 0, remark)
-        series[BELOW_LIMIT if assay.bound else MEASURED].append(spot)
+        kind = BELOW_LIMIT if assay.bound else MEASURED
+        series[kind].append(spot)
     spanned = range(min(placed, default=0), max(placed, default=0) + 1)
     best = {report.round: report.best for report in rounds if report.best and report.round in spanned}
     return Progress(

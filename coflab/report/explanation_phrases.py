@@ -51,7 +51,9 @@ def _verdict(question: str, chance: float, objections: list[Objection]) -> str:
         return "no objection"  # No rule can promise that a COF will work.
     if chance >= LIKELY:
         return "likely"
-    return "uncertain" if chance >= POSSIBLE else "unlikely"
+    if chance >= POSSIBLE:
+        return "uncertain"
+    return "unlikely"
 
 
 def leading(overall: Overall, most: int) -> list[Importance]:
@@ -71,7 +73,9 @@ def itemised(why: Explanation, most: int) -> list[Contribution]:
     """
     largest = max(abs(part.contribution) for part in why.features)
     *parts, last = why.features
-    first = [part for part in parts if _telling(part) and abs(part.contribution) > SLIGHT * largest][:most]
+    first = [part for part in parts if _earns_a_row(part) and abs(part.contribution) > SLIGHT * largest][
+        :most
+    ]
     first += [part for part in parts if part.feature.is_rest and abs(part.contribution) > WEIGHTY * largest]
     rest = why.predicted - why.baseline - sum(part.contribution for part in first)
     return [*first, Contribution(last.feature, None, rest)]
@@ -93,20 +97,41 @@ def amount(part: Contribution) -> str:
 
     Having fewer than usual counts as a lack, so the usual count is given too.
     """
-    if not part.value or not part.feature.smarts:
-        return "present" if part.value else "absent"
-    return f"×{part.value:g}" + (f", usually {part.usual:.1f}" if part.usual and part.usual >= 1 else "")
+    if not part.value:
+        return "absent"
+    if not part.feature.smarts:
+        return "present"
+    if part.usual and part.usual >= 1:
+        return f"×{part.value:g}, usually {part.usual:.1f}"
+    return f"×{part.value:g}"
+
+
+def evidence(feature: Feature) -> str:
+    """Say how well the measured values support a feature, or return "" for a remainder."""
+    if feature.is_rest:
+        return ""
+    return f"evidence: {feature.support.evidence}"
+
+
+def evidence_and_holders(feature: Feature) -> str:
+    """Return the `evidence`, and for a group or a linkage how many measured materials have it."""
+    if feature.is_structural:
+        return f"{evidence(feature)}; in {feature.support.holders} of {feature.support.materials} measured"
+    return evidence(feature)
 
 
 def signed(value: float) -> str:
     """Format a rounded value, with a plus sign if it is positive."""
-    return ("+" if value > 0 else "") + rounded(value)
+    if value > 0:
+        return f"+{rounded(value)}"
+    return rounded(value)
 
 
-def _telling(part: Contribution) -> bool:
-    """Whether a contribution earns a row. The lack of a group does only if the group is known to matter."""
-    lacking = part.feature.is_structural and not part.value
-    return part.feature.support.evidence in ("clear", "likely") if lacking else not part.feature.is_rest
+def _earns_a_row(part: Contribution) -> bool:
+    """Return whether to list a contribution. A missing group is listed only if it is known to matter."""
+    if part.feature.is_structural and not part.value:
+        return part.feature.support.evidence in ("clear", "likely")
+    return not part.feature.is_rest
 
 
 def _supported(feature: Feature) -> bool:

@@ -22,8 +22,9 @@ def title(headline: Headline, problem: Problem, when: str = "so far") -> str:
     if headline.basis == Basis.WITHIN_THRESHOLDS:
         return f"Best {when} within the thresholds"
     if headline.basis == Basis.INCOMPLETE:
-        proviso = " with no threshold missed" if headline.highest else ""
-        return f"{highest_title(problem, when)}{proviso}"
+        if headline.highest:
+            return f"{highest_title(problem, when)} with no threshold missed"
+        return highest_title(problem, when)
     return f"Best {when}"
 
 
@@ -63,10 +64,13 @@ def _value(goal: Goal, standing: Standing) -> str:
     value = standing.values[goal.name]
     if value is None:
         return f"{goal.name} not measured"
-    bound = "<" if goal.name in standing.upper_limits else ""
     number = f"{float(rounded(value, 4)):.10g}"
-    said = f"{goal.name} {bound}{number} {goal.unit}".rstrip().replace(" %", "%")
-    return f"{said}, which misses “{goal.goal}”" if goal.name in standing.misses else said
+    if goal.name in standing.upper_limits:
+        number = f"<{number}"
+    said = f"{goal.name} {number} {goal.unit}".rstrip().replace(" %", "%")
+    if goal.name in standing.misses:
+        return f"{said}, which misses “{goal.goal}”"
+    return said
 
 
 def on_candidate(headline: Headline, problem: Problem, candidate: Candidate) -> str:
@@ -79,7 +83,10 @@ def on_candidate(headline: Headline, problem: Problem, candidate: Candidate) -> 
         called = highest_title(problem)
     else:
         return ""
-    verb = "is" if called.startswith("Best so far") else "has"
+    if called.startswith("Best so far"):
+        verb = "is"
+    else:
+        verb = "has"
     sentence = f"It {verb} the {called[0].lower()}{called[1:]}"
     if others := further(headline, standing):
         sentence += f" ({others})"

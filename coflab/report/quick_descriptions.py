@@ -20,25 +20,21 @@ def quick_against_full(scale: Scale, tier: TierSummary) -> QuickAgainstFull:
     """Describe the chart of one tier. Its caption starts with the verdict on whether it is worth doing."""
     name = words.clipped(tier.name)
     caption = f"{tier.verdict} So far it has tested {counted(tier.tested, 'candidate')}"
-    caption += f", of which {tier.no_solid:,} gave no solid." if tier.no_solid else "."
+    if tier.no_solid:
+        caption += f", of which {tier.no_solid:,} gave no solid"
+    caption += "."
     if tier.points:
         caption += " Each point is a candidate that also has a full value."
     if scale.simulated:
         caption += f" {quick_phrases.ASSUMED}"
+    spots = []
+    for pair in tier.points:
+        remark = f"{name}: {words.estimate(pair.quick)} {tier.unit}".rstrip()
+        spots.append(Spot(pair.quick, pair.full, pair.number, remark))
     return QuickAgainstFull(
         title=f"Quick against full: {name}",
-        x_label=f"{name} test ({words.clipped(tier.unit)})" if tier.unit else f"{name} test",
+        x_label=words.annotated(f"{name} test", words.clipped(tier.unit)),
         y_label=words.axis_label(scale, "measured"),
-        series={
-            MEASURED: [
-                Spot(
-                    pair.quick,
-                    pair.full,
-                    pair.number,
-                    f"{name}: {words.estimate(pair.quick)} {tier.unit}".rstrip(),
-                )
-                for pair in tier.points
-            ]
-        },
+        series={MEASURED: spots},
         caption=caption,
     )

@@ -64,7 +64,9 @@ def bottles_for_tests(batch: Batch) -> str:
         for name, count in uses.most_common()
         if name not in for_experiments
     ]
-    return f"Needed only for quick tests: {', '.join(named)}." if named else ""
+    if not named:
+        return ""
+    return f"Needed only for quick tests: {', '.join(named)}."
 
 
 def _new_monomers(chosen: Chosen) -> list[str]:

@@ -19,7 +19,10 @@ LAST_ANGLE = 40  # Degrees with Cu Kα, where the simulated patterns end.
 
 def image(reading: PatternReading | SpectrumReading, kind: str) -> bytes:
     """Return a scan's figure as a file, where `kind` is "svg", "png" or "pdf"."""
-    figure = pattern_figure(reading) if isinstance(reading, PatternReading) else tauc_figure(reading)
+    if isinstance(reading, PatternReading):
+        figure = pattern_figure(reading)
+    else:
+        figure = tauc_figure(reading)
     content = io.BytesIO()
     figure.savefig(content, format=kind, dpi=PNG_DPI)
     return content.getvalue()
@@ -41,7 +44,10 @@ def pattern_figure(reading: PatternReading) -> Figure:
     above.set(ylabel="Intensity")
 
     # Noise alone must not be stretched until it looks like peaks.
-    height = profile.net[shown].max() if profile.peaks else np.ptp(counts[shown])
+    if profile.peaks:
+        height = profile.net[shown].max()
+    else:
+        height = np.ptp(counts[shown])
     _stacked(
         below, angles[shown], profile.net[shown] / (height or 1), 0, "measured, less the background", INK
     )
@@ -56,9 +62,11 @@ def pattern_figure(reading: PatternReading) -> Figure:
         below.annotate(
             f"{reading.first_peak:.2f}°", (reading.first_peak, 0.95), (7, 0), textcoords="offset points"
         )
-    assumed = " (assumed)" if reading.wavelength_assumed else ""
+    x_label = f"2θ (°), {radiation(reading.wavelength)}"
+    if reading.wavelength_assumed:
+        x_label += " (assumed)"
     below.set(xlim=(start, end), ylim=(-ROW * (rows - 1) - 0.15, 1.25), yticks=[], ylabel="Scaled intensity")
-    below.set(xlabel=f"2θ (°), {radiation(reading.wavelength)}{assumed}")
+    below.set(xlabel=x_label)
     for axes in (above, below):
         axes.spines[["top", "right"]].set_visible(False)
     return figure
@@ -89,10 +97,8 @@ def tauc_figure(reading: SpectrumReading) -> Figure:
             ends, line, color=VERMILION, linestyle="--", label=f"{reading.transition} gap, {plot.gap:.2f} eV"
         )
         axes.plot(plot.gap, 0, "o", color=VERMILION, clip_on=False)
-        start, end = (
-            min(plot.gap - 0.1, max(plot.energies[0], plot.gap - 0.9)),
-            min(plot.energies[-1], high + 1.2),
-        )
+        start = min(plot.gap - 0.1, max(plot.energies[0], plot.gap - 0.9))
+        end = min(plot.energies[-1], high + 1.2)
         highest = plot.values[(plot.energies >= start) & (plot.energies <= end)].max()
         axes.set(xlim=(start, end), ylim=(0, 1.05 * min(highest, 2.5 * line[1])))
     axes.set(xlabel="Photon energy hν (eV)", ylabel=plot.label.replace("^½", "$^{1/2}$"))

@@ -23,12 +23,16 @@ _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")  # One would turn 
 def clipped(text: str, length: int = NAME_LENGTH) -> str:
     """Return a user's text on one line, short enough that no entry can swamp the page."""
     line = " ".join(_DIRECTION_MARKS.sub("", printable(text)).split())
-    return line if len(line) <= length else line[: length - 1] + "…"
+    if len(line) <= length:
+        return line
+    return line[: length - 1] + "…"
 
 
 def estimate(value: float | None) -> str:
     """Format a model's number to three significant digits, or as a dash if there is none."""
-    return "–" if value is None else _estimate(f"{value:.2e}")
+    if value is None:
+        return "–"
+    return _estimate(f"{value:.2e}")
 
 
 @lru_cache(maxsize=4096)
@@ -39,7 +43,9 @@ def _estimate(three_digits: str) -> str:
 
 def signed(value: float) -> str:
     """Format an estimate, with a plus sign if it is positive."""
-    return ("+" if value > 0 else "") + estimate(value)
+    if value > 0:
+        return f"+{estimate(value)}"
+    return estimate(value)
 
 
 def entered(value: float, bound: str | None = None, count: int = 1) -> str:
@@ -54,12 +60,16 @@ def plus_minus(value: float, error: float | None, bound: str | None = None) -> s
 
 def measured(found: Mean | Outcome) -> str:
     """Format a measured mean, or a dash if there is none."""
-    return "–" if found.value is None else entered(found.value, found.bound, found.count)
+    if found.value is None:
+        return "–"
+    return entered(found.value, found.bound, found.count)
 
 
 def interval(found: Prediction) -> str:
     """Format an 80% interval as "low–high", or with "to" if it starts below zero."""
-    return f"{estimate(found.low)}{' to ' if (found.low or 0) < 0 else '–'}{estimate(found.high)}"
+    if (found.low or 0) < 0:
+        return f"{estimate(found.low)} to {estimate(found.high)}"
+    return f"{estimate(found.low)}–{estimate(found.high)}"
 
 
 def expected(found: Prediction) -> str:
@@ -92,9 +102,16 @@ def joined(separator: str, *parts: str) -> str:
     return separator.join(part for part in parts if part)
 
 
+def annotated(text: str, remark: str) -> str:
+    """Return the text followed by a remark or a unit in brackets, unless that is blank."""
+    if not remark:
+        return text
+    return f"{text} ({remark})"
+
+
 def listed(items: list[str]) -> str:
     """Join items as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return joined(" and ", ", ".join(items[:-1]), *items[-1:])
 
 
 def formulae(text: str) -> str:
@@ -113,20 +130,22 @@ def software(versions: Iterable[dict[str, str]]) -> str:
 
 def heading(report_data: ReportData, text: str) -> str:
     """Return the text followed by the campaign's unit in brackets, if it has one."""
-    return f"{text} ({report_data.about.unit})" if report_data.about.unit else text
+    return annotated(text, report_data.about.unit)
 
 
 def objective(goal: Goal) -> str:
     """Return an objective's name, followed by its unit in brackets if it has one."""
-    return f"{clipped(goal.name)} ({clipped(goal.unit, 24)})" if goal.unit else clipped(goal.name)
+    return annotated(clipped(goal.name), clipped(goal.unit, 24))
 
 
 def value(goal: Goal, placed: Placed) -> str:
     """Format a candidate's value of an objective with its unit, or say that it was not measured."""
     if (number := placed.values[goal.name]) is None:
         return "not measured"
-    bound = "<" if goal.name in placed.upper_limits else ""
-    return f"{bound}{entered(float(rounded(number, 4)))} {clipped(goal.unit, 24)}".rstrip().replace(" %", "%")
+    text = entered(float(rounded(number, 4)))
+    if goal.name in placed.upper_limits:
+        text = f"<{text}"
+    return f"{text} {clipped(goal.unit, 24)}".rstrip().replace(" %", "%")
 
 
 def all_values(front: Front, placed: Placed) -> str:
@@ -136,8 +155,7 @@ def all_values(front: Front, placed: Placed) -> str:
 
 def axis_label(scale: Scale, adjective: str) -> str:
     """Return the label for an axis of the first objective. `adjective` is "measured" or "predicted"."""
-    text = f"{adjective} {scale.problem.quantity.label}"
-    return f"{text} ({scale.unit})" if scale.unit else text
+    return annotated(f"{adjective} {scale.problem.quantity.label}", scale.unit)
 
 
 def in_unit(report_data: ReportData, number: str) -> str:
@@ -168,14 +186,15 @@ def settings(report_data: ReportData, key: int) -> str:
 def made_of(report_data: ReportData, key: int) -> str:
     """List a candidate's molecules, and then its other inputs."""
     labels = [clipped(label(molecule)) for molecule in report_data.roster.made_of(key)]
-    return ", ".join(filter(None, [" + ".join(labels), clipped(settings(report_data, key), 200)]))
+    return joined(", ", " + ".join(labels), clipped(settings(report_data, key), 200))
 
 
 def progress_of(report_data: ReportData, key: int) -> str:
     """Say how far a candidate has got in this lab: its measured mean, "pending", "failed" or ""."""
     if mean := report_data.means.get(key):
-        repeats = f" (mean of {mean.count})" if mean.count > 1 else ""
-        return f"measured {measured(mean)}{repeats}"
+        if mean.count > 1:
+            return f"measured {measured(mean)} (mean of {mean.count})"
+        return f"measured {measured(mean)}"
     return report_data.states.get(key, "")
 
 
@@ -188,7 +207,9 @@ def picked_from_a_sample(report_data: ReportData) -> str:
 
 def never_proposed(report_data: ReportData) -> str:
     """Say why a cell of the heat map is never proposed."""
-    return f"{'a chain' if report_data.problem.linkages else 'unavailable'}, never proposed"
+    if report_data.problem.linkages:
+        return "a chain, never proposed"
+    return "unavailable, never proposed"
 
 
 def _typeset(number: str) -> str:

@@ -71,10 +71,11 @@ def effects(
                 padded = np.pad(sets, padding, constant_values=NONE), np.pad(sizes, padding)
                 found.append((*padded, logs - np.log(root.diagonal()).sum()))
     sets, sizes, logs = map(np.concatenate, zip(*found, strict=True))
-    weights = np.exp(logs - (total := float(logsumexp(logs))))
+    total = float(logsumexp(logs))
+    weights = np.exp(logs - total)
     likely = weights > 1e-8
     squares = _by_term(sets, weights[:, None] * sizes**2, len(odds))
-    return Effects(sets[likely], weights[likely], squares, total)
+    return Effects(sets=sets[likely], weights=weights[likely], squares=squares, log_evidence=total)
 
 
 def _search(
@@ -105,7 +106,7 @@ def _search(
             return
         sets, logs, misfits, sizes = sets[:BEAM], logs[:BEAM], misfits[:BEAM], sizes[:BEAM]
         # Try every term in every set of the beam, by a rank-one update of that set's regression.
-        across = np.reshape([*map(products, sets.flat)], (*sets.shape, len(log_odds)))
+        across = np.reshape([products(term) for term in sets.flat], (*sets.shape, len(log_odds)))
         within = np.take_along_axis(across, sets[:, None, :], axis=2) + np.eye(size) / variance
         taken = np.linalg.inv(within) @ across
         information = np.maximum(lengths - (across * taken).sum(axis=1), 1 / variance)
@@ -126,6 +127,7 @@ def _search(
 
 
 def _by_term(sets: np.ndarray, amounts: np.ndarray, count: int) -> np.ndarray:
+    """Return (t,) each term's sum of `amounts` over the sets that it is in."""
     return np.bincount(sets.ravel() + 1, np.broadcast_to(amounts, sets.shape).ravel(), count + 1)[1:]
 
 
@@ -136,15 +138,21 @@ class Levels(NamedTuple):
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return values in real units as levels on this scale."""
-        return values if self.offset is None else np.log(np.maximum(values, 0) + self.offset)
+        if self.offset is None:
+            return values
+        return np.log(np.maximum(values, 0) + self.offset)
 
     def back(self, level: float) -> float:
         """Return a level in real units."""
-        return level if self.offset is None else float(np.exp(level) - self.offset)
+        if self.offset is None:
+            return level
+        return float(np.exp(level) - self.offset)
 
     def log_slope(self, values: np.ndarray) -> float:
         """Return the log Jacobian of the scale at `values`, which makes likelihoods comparable."""
-        return 0.0 if self.offset is None else -float(self(values).sum())
+        if self.offset is None:
+            return 0.0
+        return -float(self(values).sum())
 
 
 class Evidence(NamedTuple):
@@ -198,6 +206,7 @@ def weigh(
 
 
 def _scales(values: np.ndarray) -> list[Levels]:
+    """Return the scales to try: the values themselves, and their logarithms unless any is negative."""
     if values.min() < 0:
         return [Levels(None)]
     # Where many values are next to nothing, their logarithms would drown the differences among the good ones.
@@ -260,7 +269,9 @@ class LinearExplainer:
         missed = apart - of_terms.sum(axis=1) - molecules @ self._own
         of_terms += leeway * (missed / (leeway.sum(axis=1) + UNTRIED_MISFIT))[:, None]
         # One factor for all of a row's shares turns them into real units, and keeps their proportions.
-        tangent = np.full(len(apart), 1.0 if self._levels.offset is None else np.exp(self._level))
+        tangent = np.ones(len(apart))
+        if self._levels.offset is not None:
+            tangent *= np.exp(self._level)
         factor = np.divide(predicted - baseline, apart, out=tangent, where=np.abs(apart) > 1e-9)[:, None]
         of_terms = factor * of_terms
         of_molecules = csr_array(molecules * self._own * factor)

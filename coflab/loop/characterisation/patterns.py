@@ -77,28 +77,41 @@ def pxrd(
         name = checked_text(Path(file).name, "file name")
         draft = PowderPattern(sample=named, curve=curve.digest, file=name, wavelength=stated)
         old = scans.same_as(snapshot, draft)
-        pattern = replace(old, wavelength=old.wavelength or stated) if old else draft
+        pattern = draft
         if old:
+            pattern = replace(old, wavelength=old.wavelength or stated)
             notes.append(f"It was on record already, as {cited(old)}.")
     if as_text(wavelength):
         given = parse_wavelength(as_text(wavelength))
-        if pattern.wavelength and abs(given / pattern.wavelength - 1) > 0.004:
-            notes.append(f"Warning: {radiation(given)} takes the place of {radiation(pattern.wavelength)}.")
+        notes += _on_new_wavelength(given, pattern.wavelength)
         pattern = replace(pattern, wavelength=given)
     pattern = replace(pattern, note=checked_text(note, "note") or pattern.note)
 
     reading = _reading(transactions, snapshot, pattern, curve)
-    outcome = _outcome(reading, verdict) if confirm or verdict is not None else None
-    result = None if outcome is None else _graded(snapshot, pattern, reading, outcome)
+    result = None
+    if confirm or verdict is not None:
+        result = _graded(snapshot, pattern, reading, _outcome(reading, verdict))
     if dry_run:
-        would = "" if result is None else f" It would be graded: {result}."
-        notes.append(f"This was a dry run, so nothing was stored.{would}")
+        notes.append(_on_dry_run(result))
     elif result is not None or pattern != old:
         snapshot, pattern, stored_notes = scans.keep(transactions, id, old, pattern, curve, result)
         notes += stored_notes
         if result is not None:
             notes += _on_grade(snapshot, pattern)
     return replace(reading, filed=scans.filed(snapshot, pattern), notes=[*reading.notes, *notes])
+
+
+def _on_new_wavelength(given: float, earlier: float | None) -> list[str]:
+    if earlier and abs(given / earlier - 1) > 0.004:
+        return [f"Warning: {radiation(given)} takes the place of {radiation(earlier)}."]
+    return []
+
+
+def _on_dry_run(result: Record | None) -> str:
+    note = "This was a dry run, so nothing was stored."
+    if result is not None:
+        note += f" It would be graded: {result}."
+    return note
 
 
 def stored_patterns(transactions: Transactions, snapshot: Snapshot, sample: Sample) -> list[PatternReading]:
@@ -124,7 +137,9 @@ def models_of(pool: Pool, number: int, wavelength: float) -> Models:
             ]
         except LabError as error:
             why_none = error.cause
-    return Models(simulated, "" if simulated else why_none)
+    if not simulated:
+        return Models([], why_none)
+    return Models(simulated)
 
 
 def _reading(
@@ -137,8 +152,22 @@ def _reading(
     profile = profile_of(curve, wavelength)
     judgement = judge(profile, models.simulated)
     first, model = judgement.first, judgement.model
-    expected = first_peak((model or models.simulated[0]).lines).two_theta if models.simulated else None
-    size = scherrer_size(first, wavelength) if first else None
+    expected = expected_peak = None
+    if models.simulated:
+        expected = first_peak((model or models.simulated[0]).lines).two_theta
+        expected_peak = round(expected, 2)
+    angle = width = plane_spacing = size_nm = None
+    if first:
+        angle, width = round(first.two_theta, 2), round(first.width, 2)
+        plane_spacing = round(spacing(first.two_theta, wavelength), 2)
+        if (size := scherrer_size(first, wavelength)) is not None:
+            size_nm = float(f"{size:.2g}")
+    net = stacking = None
+    if model:
+        net, stacking = model.net, model.stacking
+    grade = OUTCOMES.get(judgement.verdict)
+    if judgement.verdict == MATCH and judgement.is_poor:
+        grade = POOR
     notes = [models.why_none] if models.why_none else []
     if pattern.wavelength is None:
         notes.append(_on_assumed_wavelength(judgement, expected))
@@ -146,14 +175,14 @@ def _reading(
         filed=scans.filed(snapshot, pattern),
         verdict=judgement.verdict,
         reason=judgement.reason,
-        grade=POOR if judgement.verdict == MATCH and judgement.is_poor else OUTCOMES.get(judgement.verdict),
-        first_peak=round(first.two_theta, 2) if first else None,
-        expected_peak=None if expected is None else round(expected, 2),
-        width=round(first.width, 2) if first else None,
-        spacing=round(spacing(first.two_theta, wavelength), 2) if first else None,
-        size_nm=None if size is None else float(f"{size:.2g}"),
-        net=model.net if model else None,
-        stacking=model.stacking if model else None,
+        grade=grade,
+        first_peak=angle,
+        expected_peak=expected_peak,
+        width=width,
+        spacing=plane_spacing,
+        size_nm=size_nm,
+        net=net,
+        stacking=stacking,
         wavelength=wavelength,
         wavelength_assumed=pattern.wavelength is None,
         profile=profile,
@@ -179,7 +208,9 @@ def _outcome(reading: PatternReading, verdict: str | None) -> str:
             raise LabError(f"The pattern is {UNCLEAR}, which is no grade to confirm. {reading.reason}", fix)
         return reading.grade
     word = keyword(as_text(verdict)).replace("-", " ").replace("_", " ")
-    outcome = OUTCOMES.get(word, POOR if word == "poor" else word)
+    if word == "poor":
+        return POOR
+    outcome = OUTCOMES.get(word, word)
     if outcome not in OUTCOMES.values():
         raise LabError(f"{quoted(as_text(verdict))} is no verdict that can grade a sample.", fix)
     return outcome
@@ -189,14 +220,20 @@ def _graded(snapshot: Snapshot, pattern: PowderPattern, reading: PatternReading,
     """Return the record of an outcome. A solid that is not the COF is a failure, unless it was assayed."""
     earlier = scans.result_of(snapshot, pattern)
     recipe = getattr(earlier, "recipe", None) or recipe_of(snapshot, pattern.sample, "")
-    seen = "no peak" if reading.first_peak is None else f"first peak {reading.first_peak:g}°"
+    if reading.first_peak is None:
+        seen = "no peak"
+    else:
+        seen = f"first peak {reading.first_peak:g}°"
     note = f"From {pattern.file} ({seen})"
     if outcome != reading.grade:
         note += f", where coflab suggested {reading.grade or UNCLEAR}"
     is_assayed = any(isinstance(other, Measurement) for other in companions(snapshot, pattern))
     if outcome in (AMORPHOUS, WRONG_PHASE) and not is_assayed:
         return FailedSynthesis(sample=pattern.sample, reason=outcome, chemical=True, recipe=recipe, note=note)
-    grade = GRADES.index(outcome) if outcome in GRADES else recipes.AMORPHOUS
+    if outcome in GRADES:
+        grade = GRADES.index(outcome)
+    else:
+        grade = recipes.AMORPHOUS
     return Synthesis(sample=pattern.sample, recipe=recipe, grade=grade, reason=outcome, note=note)
 
 

@@ -89,20 +89,26 @@ def result_of(snapshot: Snapshot, scan: Scan) -> Record | None:
     if scan.result is None:
         return None
     result = snapshot.versions[scan.result][-1]
-    return result if is_same_sample(result.sample, scan.sample) and not result.retracted else None
+    if result.retracted or not is_same_sample(result.sample, scan.sample):
+        return None
+    return result
 
 
 def filed(snapshot: Snapshot, scan: Scan) -> Filed:
     """Describe a scan, and what has been confirmed from it."""
-    result = result_of(snapshot, scan)
+    confirmed = entry = result_entry = None
+    if scan.number:
+        entry = build_outputs.entry(snapshot, scan)
+    if (result := result_of(snapshot, scan)) is not None:
+        confirmed, result_entry = str(result), build_outputs.entry(snapshot, result)
     return Filed(
         candidate=snapshot.pool.subject(scan.sample),
         sample=scan.sample.name,
         file=scan.file,
         record=scan.number or None,
-        confirmed=None if result is None else str(result),
-        entry=build_outputs.entry(snapshot, scan) if scan.number else None,
-        result=None if result is None else build_outputs.entry(snapshot, result),
+        confirmed=confirmed,
+        entry=entry,
+        result=result_entry,
     )
 
 
@@ -116,7 +122,11 @@ def keep(
     with transactions.unless_simulated().write() as (snapshot, store):
         snapshot, notes = transactions.admit(snapshot, store, id)
         scan = replace(scan, sample=scan.sample._replace(candidate=snapshot.pool.find(id)))
-        now = snapshot.versions[old.number][-1] if old else same_as(snapshot, scan)
+        now: Record | None
+        if old:
+            now = snapshot.versions[old.number][-1]
+        else:
+            now = same_as(snapshot, scan)
         if now != old:
             raise Conflict(
                 f"Someone has stored or changed that {scan.called} meanwhile.", "Look at it again."

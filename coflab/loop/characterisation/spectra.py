@@ -68,7 +68,9 @@ def uvvis(
     reading = _reading(snapshot, spectrum, curve)
     if reading.gap is None and (confirm or (fit is not None and not reading.fit_automatic)):
         raise LabError(" ".join(reading.tauc.doubts), ANOTHER_RANGE)
-    result = _measured_gap(spectrum, reading) if confirm else None
+    result = None
+    if confirm:
+        result = _measured_gap(spectrum, reading)
     if dry_run:
         notes.append("This was a dry run, so nothing was stored.")
     elif result is not None or spectrum != old:
@@ -88,20 +90,22 @@ def stored_spectra(transactions: Transactions, snapshot: Snapshot, sample: Sampl
 
 def _chosen(choice: TaucChoice, transition: str | None, fit: str | Sequence[float] | None) -> TaucChoice:
     """Return how to fit. A range that suited one transition is not carried over to the other."""
-    if (
-        transition is not None
-        and (word := one_of(transition.strip(), "transition", POWERS)) != choice.transition
-    ):
-        choice = TaucChoice(word)
+    if transition is not None:
+        word = one_of(transition.strip(), "transition", POWERS)
+        if word != choice.transition:
+            choice = TaucChoice(word)
     if fit is not None:
-        words = " ".join(map(str, fit)) if isinstance(fit, list | tuple) else str(fit)
+        if isinstance(fit, list | tuple):
+            words = " ".join(map(str, fit))
+        else:
+            words = str(fit)
         choice = TaucChoice(choice.transition, *parse_range(words))
     return choice
 
 
 def _reading(snapshot: Snapshot, spectrum: Spectrum, curve: Curve) -> SpectrumReading:
     plot = tauc_plot(curve, spectrum.quantity, spectrum.fit)
-    gap = None if plot.gap is None else round(plot.gap, 2)
+    gap = _rounded_if_known(plot.gap, 2)
     notes = [f"Warning: {doubt[0].lower()}{doubt[1:]}" for doubt in plot.doubts]
     if abs(plot.baseline) >= 0.005:
         notes.append(f"The flat absorption of {plot.baseline:.2g} below the edge was taken off first.")
@@ -115,11 +119,17 @@ def _reading(snapshot: Snapshot, spectrum: Spectrum, curve: Curve) -> SpectrumRe
         fit_low=plot.low,
         fit_high=plot.high,
         fit_automatic=spectrum.fit.low is None,
-        r_squared=None if plot.r_squared is None else round(plot.r_squared, 4),
+        r_squared=_rounded_if_known(plot.r_squared, 4),
         signal=spectrum.quantity,
         tauc=plot,
         notes=notes,
     )
+
+
+def _rounded_if_known(value: float | None, places: int) -> float | None:
+    if value is None:
+        return None
+    return round(value, places)
 
 
 def _measured_gap(spectrum: Spectrum, reading: SpectrumReading) -> Record:

@@ -38,7 +38,9 @@ class Judgement(NamedTuple):
 
 def judge(profile: Profile, models: Sequence[Simulated]) -> Judgement:
     """Compare a pattern with a COF's `models`, the likeliest first. It has none if its net is not built."""
-    expected = first_peak(models[0].lines).two_theta if models else None
+    expected = None
+    if models:
+        expected = first_peak(models[0].lines).two_theta
     limit = max(LOW_ANGLES * profile.degree, 1.3 * (expected or 0))
     low = [peak for peak in profile.peaks if peak.two_theta < limit and not _is_foreign(profile, peak)]
     sharp = [peak for peak in profile.peaks if peak not in low and peak.width < LINE * profile.degree]
@@ -78,7 +80,10 @@ def _missed(profile: Profile, expected: float, margin: float) -> str:
     start, end = profile.start, float(profile.curve.x[-1])
     should = f"The first peak should be at {expected:.2f}°"
     if start > expected - margin:
-        lost = "before the scan starts" if start > expected else "too near to where the scan starts"
+        if start > expected:
+            lost = "before the scan starts"
+        else:
+            lost = "too near to where the scan starts"
         return f"{should}, {lost} ({start:.2f}°). Scan from {expected / 2:.1f}°."
     if end < expected + margin:
         return f"{should}, and the scan ends at {end:.2f}°. Scan further."
@@ -91,18 +96,21 @@ def _barely_covered(profile: Profile, expected: float) -> str:
 
 def _without_low_peak(profile: Profile, expected: float | None, sharp: MeasuredPeak | None) -> Judgement:
     """Judge a pattern that has no peak at low angles. `sharp` is the first of its sharp lines further up."""
-    lines = f" Its sharp lines start at {sharp.two_theta:.1f}°, {MONOMER}." if sharp else ""
+    lines = ""
+    if sharp:
+        lines = f" Its sharp lines start at {sharp.two_theta:.1f}°, {MONOMER}."
     if expected is None and profile.start > (USUAL_START + 0.05) * profile.degree:
         reason = f"The scan starts at {profile.start:.2f}°, and a first peak may lie below that."
         return Judgement(UNCLEAR, reason + lines, sharp)
+    where = "at low angles"
     if expected is not None:
+        where = f"near {expected:.2f}°"
         if missed := _barely_covered(profile, expected):
             return Judgement(UNCLEAR, missed + lines, sharp)
         for peak in profile.faint:
             if _is_within(profile, peak.two_theta, expected, NEAR):
                 reason = f"There may be a weak first peak at {peak.two_theta:.2f}°. Count for longer."
                 return Judgement(UNCLEAR, reason + lines, sharp)
-    where = "at low angles" if expected is None else f"near {expected:.2f}°"
     if sharp:
         reason = f"It has no peak {where}, and only sharp lines at high angles, {MONOMER}."
         return Judgement(OTHER_PHASE, reason, sharp)
@@ -136,15 +144,14 @@ def _against_models(
     apart = f"{found}, {abs(offset):.1%} {side} the simulated {expected:.2f}°"
     strays = [peak for peak in sharp if profile.is_sharp(peak) and not _is_indexed(peak, usual, first)]
     is_among_them = any(peak.area > first.area / 2 and peak.width > first.width / 1.4 for peak in strays)
+    is_near = _is_within(profile, first.two_theta, expected, NEAR)
     if is_among_them and first.two_theta > LOWEST_OF_MONOMER * profile.degree:
-        verdict = UNCLEAR if _is_within(profile, first.two_theta, expected, NEAR) else OTHER_PHASE
+        verdict = UNCLEAR if is_near else OTHER_PHASE
         return Judgement(verdict, f"{apart}. It is one of many sharp lines, {MONOMER}.", first)
 
     is_poor = _is_poor(profile, first)
-    remarks = " It is broad or weak, so the order is poor." if is_poor else ""
-    if any(peak.height > 0.1 * first.height for peak in strays):
-        remarks += f" There are also sharp lines at high angles, {MONOMER}."
-    if _is_within(profile, first.two_theta, expected, NEAR):
+    remarks = _on_order_and_purity(first, strays, is_poor=is_poor)
+    if is_near:
         return Judgement(MATCH, f"{apart} ({usual}).{remarks}", first, usual, is_poor)
 
     # With several models, one may fit a first peak by chance. So the less likely ones have more to show.
@@ -160,6 +167,16 @@ def _against_models(
     else:
         verdict, reason = _of_a_misfit(profile, first, expected, apart)
     return Judgement(verdict, reason, first, is_poor=is_poor)
+
+
+def _on_order_and_purity(first: MeasuredPeak, strays: Sequence[MeasuredPeak], *, is_poor: bool) -> str:
+    """Return the sentences that qualify a match. The `strays` are sharp lines that the model lacks."""
+    remarks = ""
+    if is_poor:
+        remarks += " It is broad or weak, so the order is poor."
+    if any(peak.height > 0.1 * first.height for peak in strays):
+        remarks += f" There are also sharp lines at high angles, {MONOMER}."
+    return remarks
 
 
 def _of_a_misfit(profile: Profile, first: MeasuredPeak, expected: float, apart: str) -> tuple[str, str]:

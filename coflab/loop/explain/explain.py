@@ -19,6 +19,7 @@ from coflab.loop.explain.features import (
     GROUP,
     NO_EVIDENCE,
     NamedFeature,
+    Term,
     Terms,
     named_features,
 )
@@ -74,10 +75,9 @@ def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
     from coflab.surrogate.validation import cross_validate, verdict
 
     snapshot = forecast.snapshot
-    cited = ", ".join(
-        remarks.cited(snapshot, record) for record in snapshot.slips if snapshot.is_held(record)
-    )
-    left_out = f" Left out as doubtful, until amended or confirmed: {cited}." if cited else ""
+    left_out = ""
+    if held := [remarks.cited(snapshot, record) for record in snapshot.slips if snapshot.is_held(record)]:
+        left_out = f" Left out as doubtful, until amended or confirmed: {', '.join(held)}."
     try:
         scores = cross_validate(
             forecast.encoding.space,
@@ -99,9 +99,13 @@ def explain(
     transactions: Transactions, id: Id | None = None, *, model: str = Settings.model, seed: int | None = None
 ) -> Explained:
     """Return the groups, properties and conditions behind one candidate's prediction, or behind all."""
-    number = None if id is None else transactions.pool.find(id)
+    number = None
+    if id is not None:
+        number = transactions.pool.find(id)
     snapshot = transactions.read()
-    asked = [(Sample(number), snapshot.standard)] if number else []
+    asked = []
+    if number:
+        asked.append((Sample(number), snapshot.standard))
     forecast = Forecast(snapshot, transactions.track, model, seed, asked)
     found = explained(forecast, number)
     others, notes = further_objectives(forecast, number)
@@ -112,11 +116,10 @@ def explained(forecast: Forecast, number: int | None) -> Explained:
     """Return what `explain` does for the first objective, from a forecast that is at hand."""
     scale = build_outputs.scale(forecast.pool)
     notes = forecast.notes
-    numbers = representative(forecast) if number is None else [number]
-    found = reasons(forecast, numbers)
     if number is None:
-        return Explained(found.overall(numbers), scale, notes)
-    return Explained(found.of(number), scale, notes + forecast.pool.remarks(number))
+        numbers = representative(forecast)
+        return Explained(reasons(forecast, numbers).overall(numbers), scale, notes)
+    return Explained(reasons(forecast, [number]).of(number), scale, notes + forecast.pool.remarks(number))
 
 
 def representative(forecast: Forecast) -> list[int]:
@@ -173,9 +176,8 @@ class Explainer:
         materials = np.unique(training.candidate, return_index=True)[1]
         self._materials = materials
         self._named_features, squares = named_features(terms, evidence, materials)
-        shown = np.isin(
-            np.arange(len(squares)), [column for named in self._named_features for column in named.columns]
-        )
+        named_columns = [column for named in self._named_features for column in named.columns]
+        shown = np.isin(np.arange(len(squares)), named_columns)
 
         # A linear model of the predictions then says by how much.
         self._predicted = predicted = model.predict(rows).predicted
@@ -190,16 +192,12 @@ class Explainer:
     def of(self, number: int) -> Explanation:
         """Return the contributions to one candidate's prediction, the largest first."""
         row = self._row[number]
-        parts = [
-            Contribution(
-                self._feature(named, [row]),
-                float(self._terms.amounts[row, named.amount]),
-                share,
-                float(self._usual[named.amount]),
-            )
-            for named in self._named_features
-            if abs(share := self._share(named, [row]).item()) > self._least
-        ]
+        parts = []
+        for named in self._named_features:
+            share = self._share(named, [row]).item()
+            if abs(share) > self._least:
+                amount, usual = self._terms.amounts[row, named.amount], self._usual[named.amount]
+                parts.append(Contribution(self._feature(named, [row]), float(amount), share, float(usual)))
         parts.sort(key=lambda part: -abs(part.contribution))
         parts += [Contribution(feature, None, share.item()) for feature, share in self._rest([row])]
         totals = self._shares.baseline, float(self._predicted[row])
@@ -255,11 +253,10 @@ class Explainer:
 
     def _feature(self, named: NamedFeature, rows: list[int]) -> Feature:
         term = named.term
-        place = named.term.place
-        if term.kind == GROUP and not place:
-            roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
-            place = roles.pop() if len(roles) == 1 else ""
-        where = self._worded(place) if term.kind == GROUP else ""
+        place, where = term.place, ""
+        if term.kind == GROUP:
+            place = place or self._only_role(term, rows)
+            where = self._worded(place)
         support = named.support
         if term.kind == CATEGORY:
             support = replace(support, holders=int(self._terms.amounts[self._materials, named.amount].sum()))
@@ -274,9 +271,16 @@ class Explainer:
             where=where,
         )
 
+    def _only_role(self, term: Term, rows: list[int]) -> str:
+        """Return the role of these rows' molecules that hold a group, or "" unless they share one."""
+        roles = {part.role for row in rows for part, _ in self._terms.holding(term, row)}
+        return roles.pop() if len(roles) == 1 else ""
+
     def _worded(self, role: str) -> str:
-        """A column headed "ligand_smiles" holds the ligand. A pool's only column needs no name."""
-        return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role) if len(self._pool.problem.roles) > 1 else ""
+        """Return a role in words, such as "ligand" for "ligand_smiles", or "" for a pool's only role."""
+        if len(self._pool.problem.roles) > 1:
+            return re.sub(r"(?i)(?<=.)[ _-]smiles$", "", role)
+        return ""
 
     def _rest(self, rows: list[int]) -> list[tuple[Feature, np.ndarray]]:
         own = self._shares.molecules[rows]
@@ -319,9 +323,12 @@ def findings(features: list[Importance], untested: list[str], materials: int, po
 
 def some_of(names: list[str], word: str = "or") -> str:
     """Join the names with commas and a last `word`. Of a long list, the rest are only counted."""
-    more = [f"{len(names) - MOST_NAMED + 1} more"] if len(names) > MOST_NAMED else []
-    *first, last = names[: MOST_NAMED - len(more)] + more
-    return f"{', '.join(first)} {word} {last}" if first else last
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
+    *first, last = names
+    if first:
+        return f"{', '.join(first)} {word} {last}"
+    return last
 
 
 def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Importance]:
@@ -329,9 +336,8 @@ def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Imp
     kept: list[Importance] = []
     for entry in features:
         names = {entry.feature.name, f"{entry.feature.name} ({entry.feature.component})"}
-        if entry.feature.support.evidence in verdicts and all(
-            names.isdisjoint(earlier.feature.support.alike) for earlier in kept
-        ):
+        is_new = all(names.isdisjoint(earlier.feature.support.alike) for earlier in kept)
+        if is_new and entry.feature.support.evidence in verdicts:
             kept.append(entry)
     return kept
 
@@ -339,8 +345,9 @@ def _distinct(features: list[Importance], verdicts: tuple[str, ...]) -> list[Imp
 def _sentence(importance: Importance, pool: Pool) -> str:
     feature = importance.feature
     support = importance.feature.support
-    more = "higher " if feature.kind == DESCRIPTOR and importance.direction else ""
-    claim = f"{more}{feature} {importance.direction or 'changes'} the {pool.problem.objective.name}"
+    claim = f"{feature} {importance.direction or 'changes'} the {pool.problem.objective.name}"
+    if feature.kind == DESCRIPTOR and importance.direction:
+        claim = f"higher {claim}"
     sentences = [f"{str(support.evidence).capitalize()}: {claim}."]
     if feature.is_structural:
         sentences.append(_holders(feature, pool))
@@ -357,4 +364,6 @@ def _holders(feature: Feature, pool: Pool) -> str:
     text = f"It is in {support.holders} of {support.materials} measured {pool.noun}s"
     if support.molecules == 1:
         return f"{text}, but from one {noun} only, so it may be something else about that {noun}."
-    return f"{text}, from {counted(support.molecules, noun)}." if support.molecules else f"{text}."
+    if support.molecules:
+        return f"{text}, from {counted(support.molecules, noun)}."
+    return f"{text}."

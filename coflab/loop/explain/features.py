@@ -31,10 +31,19 @@ EXPECTED_EFFECTS = 1.0  # Among all groups and properties, before any value.
 OTHER_WEIGHT = 0.5  # Of a linkage or a property, beside those of data/groups.csv.
 VARIED_ODDS = 0.5  # What someone varies on purpose may well matter.
 
-# The word, the chance that it takes, and the materials that must differ from the rest in the feature.
-VERDICTS = (("clear", 0.95, 3), ("likely", 0.75, 2), ("possible", 0.3, 1))
 NO_EVIDENCE = "none"
 WORTH_PLACING = 0.2  # The chance from which a group is told apart by the monomer that holds it.
+
+
+class Verdict(NamedTuple):
+    """A word for the strength of the evidence, and what it takes to earn it."""
+
+    word: str
+    least_chance: float
+    fewest_differing: int  # Materials that differ from the rest in the feature.
+
+
+VERDICTS = (Verdict("clear", 0.95, 3), Verdict("likely", 0.75, 2), Verdict("possible", 0.3, 1))
 
 
 class Term(NamedTuple):
@@ -79,9 +88,9 @@ class Terms:
         self.odds = np.array([min(odds, 1.0) for _, odds, _ in columns])
         self.amounts = np.array([column for _, _, column in columns], float).reshape(-1, len(samples)).T
         index: dict[tuple[str, str], int] = {}
-        held = [
-            (row, index.setdefault(p[:2], len(index))) for row, some in enumerate(self.parts) for p in some
-        ]
+        held = []
+        for row, parts in enumerate(self.parts):
+            held += [(row, index.setdefault((part.role, part.smiles), len(index))) for part in parts]
         where = np.array(held, int).reshape(-1, 2).T
         self.molecules = csr_array((np.ones(len(held)), tuple(where)), (len(samples), len(index)))
         self.roles = np.array([role for role, _ in index], str)
@@ -99,7 +108,9 @@ class Terms:
     def _parts(self) -> list[list[Part]]:
         def key(role: str, smiles: str) -> tuple[str, str]:
             # Only in a COF does the role say which groups link.
-            return role if self._pool.is_library else "", smiles
+            if self._pool.is_library:
+                return role, smiles
+            return "", smiles
 
         made_of = [self._molecules(sample) for sample in self._samples]
         found = anatomies(key(role, smiles) for some in made_of for role, smiles in some)
@@ -118,13 +129,20 @@ class Terms:
         known = dict(zip(numbers.tolist(), self._pool.geometries(numbers).get("linkage", ()), strict=False))
 
         def outside(sample: Sample) -> str:
-            chemistry = None if sample.candidate or sample.unit else self._encoding.chemistry(sample)
-            return chemistry.stoichiometry.linkage if chemistry and chemistry.stoichiometry else ""
+            if sample.candidate or sample.unit:
+                return ""
+            chemistry = self._encoding.chemistry(sample)
+            if chemistry and chemistry.stoichiometry:
+                return chemistry.stoichiometry.linkage
+            return ""
 
         return [str(known.get(sample.candidate) or outside(sample)) for sample in self._samples]
 
     def _groups(self) -> Iterator[tuple[Term, float, np.ndarray]]:
-        """In a pool each column has its own groups: a methyl on the ligand is not a methyl on the solvent."""
+        """Yield each group's terms, with their weights and amounts.
+
+        In a pool each column has its own groups, since a methyl on the ligand is not a methyl on the solvent.
+        """
         found: dict[Group, dict[str, np.ndarray]] = defaultdict(
             lambda: defaultdict(lambda: np.zeros((2, len(self.parts))))
         )
@@ -177,9 +195,11 @@ class Terms:
             if len(np.unique(column[: self._measured])) > 2:
                 yield Term(DESCRIPTOR, name, name, CURVE), VARIED_ODDS / 2, scaled**2
         for name, labels in self._pool.categories(np.maximum(numbers, 1)).items():
+            if len(set(labels)) < 2:
+                continue
             # A label that was never measured has no effect to speak of.
             tried, counts = np.unique(labels[: self._measured], return_counts=True)
-            for label in tried[np.argsort(counts, kind="stable")] if len(set(labels)) > 1 else ():
+            for label in tried[np.argsort(counts, kind="stable")]:
                 odds = VARIED_ODDS / max(len(tried) / 2, 1)
                 yield Term(CATEGORY, f"{name} {label}", name), odds, 1.0 * (labels == label)
         for name, column in zip(self._encoding.space.condition_names, rows.conditions.T, strict=True):
@@ -187,8 +207,11 @@ class Terms:
 
 
 def _filled(column: np.ndarray) -> np.ndarray:
+    """Return a column with its mean in place of each missing value."""
     known = np.isfinite(column)
-    return np.where(known, column, column[known].mean() if known.any() else 0.0)
+    if not known.any():
+        return np.zeros(len(column))
+    return np.where(known, column, column[known].mean())
 
 
 class NamedFeature(NamedTuple):
@@ -238,7 +261,11 @@ def _owners(terms: Terms, evidence: Evidence) -> np.ndarray:
 
 
 def _readings(terms: Terms, columns: list[int], chances: np.ndarray) -> list[list[int]]:
-    """Return the columns of a name's likeliest sense: those of the whole candidate, or else each role's."""
+    """Return the columns that make up each feature to show for one name.
+
+    A name may stand for several SMARTS patterns, and the likeliest is taken. It is one feature of the whole
+    candidate, unless the evidence points to one role. Then each role has a feature of its own.
+    """
     senses: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for column in columns:
         senses[terms.terms[column].smarts][terms.terms[column].place].append(column)
@@ -247,7 +274,9 @@ def _readings(terms: Terms, columns: list[int], chances: np.ndarray) -> list[lis
     )
     whole = places.pop(ANYWHERE, [])
     placed = max((chances[some].sum() for some in places.values()), default=0.0)
-    return [whole] if whole and placed < max(chances[whole].sum(), WORTH_PLACING) else list(places.values())
+    if whole and placed < max(chances[whole].sum(), WORTH_PLACING):
+        return [whole]
+    return list(places.values())
 
 
 def _support(
@@ -269,7 +298,10 @@ def _support(
     alike = [
         name for name in dict.fromkeys(_called(terms, twin) for twin in twins.tolist()) if name not in own
     ]
-    rows = np.arange(materials.max() + 1) if term.kind == CONDITION else materials
+    if term.kind == CONDITION:
+        rows = np.arange(materials.max() + 1)
+    else:
+        rows = materials
     differing = len(rows) - np.unique(terms.amounts[rows, best], return_counts=True)[1].max()
     holders = molecules = None
     if term.kind in (GROUP, LINKAGE):
@@ -278,14 +310,29 @@ def _support(
     if term.kind == GROUP:
         molecules = len({part.smiles for row in holding for part, _ in terms.holding(term, row)})
         # Whatever else is peculiar to one molecule would look the same, so that is never clear.
-        differing = min(differing, VERDICTS[1][2]) if molecules == 1 else differing
-    verdict = next(
-        (word for word, least, few in VERDICTS if chance >= least and differing >= few), NO_EVIDENCE
+        if molecules == 1:
+            differing = min(differing, VERDICTS[1].fewest_differing)
+    return Support(
+        evidence=_verdict_on(chance, differing),
+        chance=round(chance, 3),
+        materials=len(materials),
+        holders=holders,
+        molecules=molecules,
+        alike=alike,
     )
-    return Support(verdict, round(chance, 3), len(materials), holders, molecules, alike)
+
+
+def _verdict_on(chance: float, differing: int) -> str:
+    """Return the strongest verdict that this chance and this many differing materials allow."""
+    for verdict in VERDICTS:
+        if chance >= verdict.least_chance and differing >= verdict.fewest_differing:
+            return verdict.word
+    return NO_EVIDENCE
 
 
 def _called(terms: Terms, column: int) -> str:
     """Return a term's name, with its column in a pool that has several."""
     term = terms.terms[column]
-    return f"{term.name} ({term.place})" if term.kind == GROUP and terms.by_column else term.name
+    if term.kind == GROUP and terms.by_column:
+        return f"{term.name} ({term.place})"
+    return term.name

@@ -113,7 +113,10 @@ def gather(
 
     `for_tables` asks for all that the figures' tables hold, which may be more than the page shows.
     """
-    through = snapshot.round if only_round is None else only_round
+    if only_round is None:
+        through = snapshot.round
+    else:
+        through = only_round
     roster = Roster(snapshot.pool)
     waiting = _why_no_model(forecast)
     means = _means(snapshot)
@@ -129,6 +132,9 @@ def gather(
         "unconfirmed": snapshot.measured,
         "measured": {mean.number for mean in means},
     }
+    notes = []
+    if not waiting:
+        notes = forecast.notes + forecast.objective_models.notes
     return ReportData(
         about=report.about,
         problem=snapshot.problem,
@@ -156,7 +162,7 @@ def gather(
         tiers=tiers(snapshot, forecast=forecast).tiers,
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
-        notes=[] if waiting else forecast.notes + forecast.objective_models.notes,
+        notes=notes,
         landscape=waiting or landscape(Ranking(forecast, forecast.numbers), for_tables=for_tables),
         map=chemical_map(forecast, roster),
         shap=waiting or attributions(forecast),

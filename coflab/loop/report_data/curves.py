@@ -47,7 +47,10 @@ def patterns(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[i
         if (scan := _representative(snapshot, PowderPattern, number))
     }
     wavelengths = {reading.wavelength for reading in readings.values()}
-    common = wavelengths.pop() if len(wavelengths) == 1 else CU_K_ALPHA
+    if len(wavelengths) == 1:
+        common = wavelengths.pop()
+    else:
+        common = CU_K_ALPHA
     return Patterns({number: _at(reading, common) for number, reading in readings.items()}, common)
 
 
@@ -84,17 +87,19 @@ def _at(reading: PatternReading, wavelength: float) -> Pattern:
         sines = np.sin(np.radians(two_theta) / 2) * wavelength / reading.wavelength
         return 2 * np.degrees(np.arcsin(np.minimum(sines, 1)))
 
-    fitting = (
-        each for each in reading.simulated if (each.net, each.stacking) == (reading.net, reading.stacking)
-    )
-    model = next(fitting, next(iter(reading.simulated), None))
+    fit = reading.net, reading.stacking
+    fitting = [model for model in reading.simulated if (model.net, model.stacking) == fit]
+    model = next(iter(fitting or reading.simulated), None)
     if model:
         lines = [line._replace(two_theta=float(converted(line.two_theta))) for line in model.lines]
         model = Simulated(model.net, model.stacking, lines)
+    first_peak = None
+    if reading.first_peak is not None:
+        first_peak = float(converted(reading.first_peak))
     angles, counts = reading.profile.curve
     return Pattern(
         reading=reading,
         curve=Curve(converted(angles), counts),
-        first_peak=None if reading.first_peak is None else float(converted(reading.first_peak)),
+        first_peak=first_peak,
         model=model,
     )

@@ -76,7 +76,7 @@ class Roster:
         return tuple(dict.fromkeys(self._pool.indices(np.array([key]))[0].tolist()))
 
     def parts_of(self, keys: np.ndarray) -> np.ndarray:
-        """Return (n, w) the `parts` of many keys at once. A row with fewer than w repeats some."""
+        """Return (n, w) the `parts` of many keys at once. A candidate with fewer than w has some twice."""
         found = self._pool.indices(np.maximum(keys, 1))
         spare = max([0, *(len(parts) - found.shape[1] for _, parts in self._outsiders.values())])
         found = np.pad(found, [(0, 0), (0, spare)], "edge")
@@ -129,10 +129,10 @@ def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
     """Return the t-SNE map, or a sentence that says why there is none yet."""
     snapshot, encoding = forecast.snapshot, forecast.encoding
     ranked = [mean.number for mean in snapshot.ranking()]
-    own = thinned(
-        [*dict.fromkeys([*snapshot.pending, *ranked, *sorted(snapshot.measured | snapshot.failed)])]
-    )
-    outside = {encoding.structure(r.sample): r.sample for r in snapshot.instructive if r.sample.source}
+    touched = [*snapshot.pending, *ranked, *sorted(snapshot.measured | snapshot.failed)]
+    own = thinned(list(dict.fromkeys(touched)))
+    published = [record.sample for record in snapshot.instructive if record.sample.source]
+    outside = {encoding.structure(sample): sample for sample in published}
     papers = thinned(list(outside.values()), MOST_OUTSIDE)
     numbers = forecast.numbers
     if len(numbers) < FEWEST:
@@ -208,9 +208,8 @@ def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
     anchors = places[nearest]
     placed = anchors[:, 0]
     for _ in range(PLACING_STEPS):
-        pull = likeness / (
-            1 + ((anchors - placed[:, None]) ** 2).sum(axis=2) / (PULL_WIDTH * places.std()) ** 2
-        )
+        squared = ((anchors - placed[:, None]) ** 2).sum(axis=2)
+        pull = likeness / (1 + squared / (PULL_WIDTH * places.std()) ** 2)
         placed = (pull[..., None] * anchors).sum(axis=1) / pull.sum(axis=1, keepdims=True)
     return placed
 
@@ -267,7 +266,10 @@ def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
     marked = marked[np.isin(marked, numbers)]
     means = ranking.monomer_means(numbers)
     is_sparing = not for_tables and len(ranking.forecast.model.data) > MANY_VALUES
-    most = FEWER_SCATTERED if is_sparing else MOST_SCATTERED
+    if is_sparing:
+        most = FEWER_SCATTERED
+    else:
+        most = MOST_SCATTERED
     if searched := ranking.is_searched(numbers):
         best = ranking.best(numbers, top=most // 10)
         scattered = np.append(best, sampled(numbers, most - len(best)))
@@ -275,8 +277,13 @@ def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
         scattered = ranking.best(numbers)[thinned(range(len(numbers)), most)]
     scattered = ranking.best(np.union1d(scattered, marked))
     grid = _grid(ranking, means)
-    cells = grid.keys[grid.keys > 0] if grid else scattered
-    shown = np.union1d(scattered, scattered if is_sparing else cells)
+    cells = scattered
+    if grid:
+        cells = grid.keys[grid.keys > 0]
+    if is_sparing:
+        shown = np.unique(scattered)
+    else:
+        shown = np.union1d(scattered, cells)
     # These are not ranked, but leaving out their cells would break the heat map into a lattice.
     unranked = set(cells[~np.isin(cells, numbers)].tolist())
     top = {role: some for role, some in top_monomers(pool, means).items() if len(some) > 1}
@@ -315,7 +322,8 @@ def _grid(ranking: Ranking, means: dict[str, dict[int, float]]) -> Grid | None:
     """Lay out the two roles with the most molecules. A shared cell shows the first of its candidates."""
     snapshot = ranking.forecast.snapshot
     pool, roles = snapshot.pool, snapshot.problem.roles
-    slots = sorted(sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))[:2])
+    largest_first = sorted(range(len(roles)), key=lambda slot: -len(means[roles[slot]]))
+    slots = sorted(largest_first[:2])
     if len(slots) < 2 or min(len(means[roles[slot]]) for slot in slots) < 2:
         return None
     tried_positions = pool.positions(np.array(_touched(snapshot), dtype=int))
@@ -373,9 +381,8 @@ def _ranks_shown(order: np.ndarray, tried_positions: np.ndarray) -> np.ndarray:
         return np.arange(len(order))
     third = MOST_SIDE // 3
     rank_of = {position: rank for rank, position in enumerate(order.tolist())}
-    used = dict.fromkeys(
-        rank for position in tried_positions.tolist() if (rank := rank_of.get(position, 0)) >= third
-    )
+    tried_ranks = [rank_of.get(position, 0) for position in tried_positions.tolist()]
+    used = dict.fromkeys(rank for rank in tried_ranks if rank >= third)
     kept = [*range(third), *list(used)[:third]]
     rest = np.setdiff1d(np.arange(len(order)), kept)
     return np.union1d(kept, rest[np.linspace(0, len(rest) - 1, MOST_SIDE - len(kept)).astype(int)])

@@ -110,9 +110,10 @@ def choose(snapshot: Snapshot, ids: Sequence[Id]) -> list[int]:
 
 def with_records(snapshot: Snapshot) -> list[int]:
     """Return the COFs that this lab has records of: the one that leads the report, and then by rate."""
-    lead = headline(snapshot, snapshot.round).lead
-    means = [lead.mean, *snapshot.ranking()] if lead else snapshot.ranking()
-    return list(dict.fromkeys([*(mean.number for mean in means), *snapshot.own]))
+    numbers = [mean.number for mean in snapshot.ranking()]
+    if lead := headline(snapshot, snapshot.round).lead:
+        numbers.insert(0, lead.mean.number)
+    return list(dict.fromkeys([*numbers, *snapshot.own]))
 
 
 def _is_study(record: Record) -> bool:
@@ -133,12 +134,13 @@ def gather_paper(transactions: Transactions, snapshot: Snapshot, numbers: Sequen
     cofs = {}
     for number in numbers:
         runs = _of(number, ranked)
+        rate = rates.summary(runs) if runs else None
         chemistry = encoding.chemistry(Sample(number))
         cofs[number] = Cof(
             candidate=snapshot.pool.candidate(number),
             monomers=[snapshot.pool.molecule(monomer) for monomer in snapshot.pool.made_of(number)],
             recipes=_recipes(snapshot, number),
-            rate=rates.summary(runs) if runs else None,
+            rate=rate,
             chemistry=chemistry and _credited(chemistry, snapshot.own[number]),
         )
     time_courses, timed_under = _time_courses(snapshot, numbers, fresh)
@@ -224,7 +226,8 @@ def _time_course(number: int, runs: Sequence[Measurement], rate: Summary) -> Tim
 def _cycling(snapshot: Snapshot, numbers: Sequence[int]) -> tuple[list[Cycling], str]:
     """Return each COF's longest recycling run, under the standard conditions if it has one, and those."""
     series = {number: snapshot.retentions(number) for number in numbers}
-    comparison = Comparison(snapshot, [run for some in series.values() for each in some for run in each.runs])
+    every = [retention for some in series.values() for retention in some]
+    comparison = Comparison(snapshot, [run for retention in every for run in retention.runs])
 
     def preference(retention: Retention) -> tuple[bool, int, str]:
         departure = comparison.departure(retention.last.conditions)
@@ -236,13 +239,14 @@ def _cycling(snapshot: Snapshot, numbers: Sequence[int]) -> tuple[list[Cycling],
             continue
         shown = [retention for retention in some if preference(retention) == min(map(preference, some))]
         by_cycle = defaultdict(list)
-        for run in (run for retention in shown for run in retention.runs):
-            by_cycle[run.cycle].append(run)
+        for retention in shown:
+            for run in retention.runs:
+                by_cycle[run.cycle].append(run)
         whole = comparison.summary([run for runs in by_cycle.values() for run in runs])
         kept = []
         for retention in shown:
             last_runs = [run for run in retention.runs if run.cycle == retention.last.cycle]
-            kept.append(Rate(retention.percent, None, comparison.summary(last_runs).bound))
+            kept.append(Rate(retention.percent, bound=comparison.summary(last_runs).bound))
         found.append(
             Cycling(
                 number=number,

@@ -37,12 +37,17 @@ class Summary(NamedTuple):
 def summarise(replicates: Sequence[Rate], departure: str = "", conditions: str = "") -> Summary:
     """Return the mean of these values, with their sample standard deviation."""
     values = [replicate.value for replicate in replicates]
-    is_limit = any(replicate.bound for replicate in replicates)
-    spread = stdev(values) if len(values) > 1 else replicates[0].error
+    bound = spread = None
+    if any(replicate.bound for replicate in replicates):
+        bound = "<"
+    elif len(values) > 1:
+        spread = stdev(values)
+    else:
+        spread = replicates[0].error
     return Summary(
         value=fmean(values),
-        bound="<" if is_limit else None,
-        spread=None if is_limit else spread,
+        bound=bound,
+        spread=spread,
         replicates=tuple(replicates),
         departure=departure,
         conditions=conditions,
@@ -66,7 +71,9 @@ class Comparison:
             each for each in dict.fromkeys(record.conditions for record in records) if each != Conditions()
         ]
         standard_runs = list(filter(snapshot.is_standard, stated))
-        self.reference = standard_runs[0] if standard_runs else standard or snapshot.standard
+        self.reference = standard or snapshot.standard
+        if standard_runs:
+            self.reference = standard_runs[0]
         for conditions in standard_runs:
             if _is_alike(conditions, self.reference):
                 self.reference = self.reference.over(conditions)
@@ -82,9 +89,10 @@ class Comparison:
             is_reference = setup == self.reference or (
                 conditions in standard_runs and _is_alike(conditions, self.reference)
             )
-            self._departures[conditions] = (
-                "" if is_reference else differences(setup, self.reference) or str(setup)
-            )
+            if is_reference:
+                self._departures[conditions] = ""
+            else:
+                self._departures[conditions] = differences(setup, self.reference) or str(setup)
 
     def departure(self, conditions: Conditions) -> str:
         """Say how a record's conditions differ from the reference, or return a blank if they do not."""
@@ -175,7 +183,9 @@ def findings(snapshot: Snapshot, numbers: Iterable[int], through_round: int) -> 
                 by_name[record.quantity].append(_without_lamp(record))
     found = Findings([], {})
     for name, records in by_name.items():
-        standard = replace(snapshot.standard, light=None) if name == AQY else snapshot.standard
+        standard = snapshot.standard
+        if name == AQY:
+            standard = replace(standard, light=None)
         comparison = Comparison(snapshot, records, standard)
         if any(record.conditions != Conditions() for record in records):
             found.conditions[name] = str(comparison)

@@ -30,6 +30,12 @@ class Swap(NamedTuple):
     better: Mean
     worse: Mean
 
+    @property
+    def differs(self) -> bool:
+        """Whether the two differ both in their molecules and in their values."""
+        is_alike = self.better.candidate.components == self.worse.candidate.components
+        return not is_alike and self.better.value != self.worse.value
+
 
 class Lessons(NamedTuple):
     """What one round taught, beside the rounds before it."""
@@ -60,7 +66,8 @@ def lessons(snapshot: Snapshot, rounds: list[RoundReport], only_round: int | Non
             return f"Round {only_round} has no result under the standard conditions."
         return "Waiting for the first result. Open a round with `lab propose --n 8`."
     this = answered[-1]
-    better = max if snapshot.problem.objective.maximize else min
+    maximize = snapshot.problem.objective.maximize
+    better = max if maximize else min
     measured = _measured([this])
     return Lessons(
         report=this,
@@ -92,8 +99,11 @@ def _median(means: list[Mean]) -> float | None:
     if len(means) < FEWEST_FOR_MEDIAN:
         return None
     middle = median(mean.value for mean in means)
-    lowest_possible = median(-np.inf if mean.bound else mean.value for mean in means)
-    return middle if middle == lowest_possible else None
+    exact = [mean.value for mean in means if not mean.bound]
+    lowest_possible = median(exact + [-np.inf] * (len(means) - len(exact)))
+    if middle != lowest_possible:
+        return None
+    return middle
 
 
 def _clearest_swap(snapshot: Snapshot, through: int, fresh: set[int]) -> Swap | None:
@@ -106,14 +116,12 @@ def _clearest_swap(snapshot: Snapshot, through: int, fresh: set[int]) -> Swap | 
             for slot in range(len(parts) - len(problem.categorical) - len(problem.numeric)):
                 rest = parts[:slot] + parts[slot + 1 :], mean.candidate.route, mean.candidate.ratio
                 series[slot, rest].append(mean)
-    swaps = [
-        Swap(slot, better, worse)
-        for (slot, _), members in series.items()
-        for member in members
-        if member.number in fresh
-        for better, worse in ((members[0], member), (member, members[-1]))
-        if better.candidate.components != worse.candidate.components and better.value != worse.value
-    ]
+    swaps = []
+    for (slot, _), members in series.items():
+        for member in members:
+            if member.number in fresh:
+                swaps += [Swap(slot, members[0], member), Swap(slot, member, members[-1])]
+    swaps = [swap for swap in swaps if swap.differs]
     return max(swaps, key=lambda swap: abs(swap.better.value - swap.worse.value), default=None)
 
 
@@ -168,5 +176,7 @@ def trends(forecast: Forecast, means: list[Mean]) -> Trends | None:
         *pool.categories(numbers).items(),
         *zip(pool.problem.numeric, pool.settings(numbers).T, strict=True),
     ]
-    settings = dict(given[:MOST_TRENDS])
-    return Trends(encoding.trends, means, published or settings) if published or settings else None
+    columns = published or dict(given[:MOST_TRENDS])
+    if not columns:
+        return None
+    return Trends(encoding.trends, means, columns)

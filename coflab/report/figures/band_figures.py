@@ -65,10 +65,11 @@ def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
             level, error = getattr(cof.levels, band), getattr(cof.bands.error, band)
             remark = f"{band.upper()} {level:+.2f} ± {error:.2f} V, {cof.bands.origin[band]} ({scale})"
             spots.append(Spot(x, level, key, remark.replace("-", "−")))
-        mean = report_data.means.get(key)
-        names.append(
-            f"{words.name(report_data, key)}\n{words.measured(mean) if mean else report_data.states[key]}"
-        )
+        if mean := report_data.means.get(key):
+            progress = words.measured(mean)
+        else:
+            progress = report_data.states[key]
+        names.append(f"{words.name(report_data, key)}\n{progress}")
     figure, axes = chart.new_plot(report_data, chart.FULL, 4.7)
     legend = draw_bands(axes, cofs, names, places=max(len(cofs), FEWEST_PLACES), font_size=8)
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=len(legend))
@@ -101,8 +102,10 @@ def draw_bands(
     if not _has_one_ph(accounts):
         names = [f"{name}\npH {account.ph:g}" for name, account in zip(names, accounts, strict=True)]
     axes.set_xticks(range(len(cofs)), names, fontsize=font_size, color=chart.INK)
-    scale = ", DFT scale" if accounts[0].scale == "DFT" else ""
-    axes.set(ylim=(ends["vb"], ends["cb"]), xlim=limits, ylabel=f"potential (V vs NHE){scale}")
+    y_label = "potential (V vs NHE)"
+    if accounts[0].scale == "DFT":
+        y_label += ", DFT scale"
+    axes.set(ylim=(ends["vb"], ends["cb"]), xlim=limits, ylabel=y_label)
     legend: dict[str, Artist] = {
         band.upper(): Patch(color=shade) for band, (_, shade) in BAND_COLOURS.items()
     }
@@ -116,7 +119,10 @@ def draw_bands(
 def band_caption(cofs: Sequence[Chemistry]) -> str:
     """Say how to read a band diagram of these COFs, and how far to trust it."""
     accounts = [cof.bands for cof in cofs]
-    where = f"pH {accounts[0].ph:g}" if _has_one_ph(accounts) else "the pH of each COF's edges"
+    if _has_one_ph(accounts):
+        where = f"pH {accounts[0].ph:g}"
+    else:
+        where = "the pH of each COF's edges"
     caption = f"The number in each gap is its width in eV, and the dashed lines are redox couples at {where}."
     if any(_origin(cof, band).is_modelled for cof in cofs for band in cof.bands.origin):
         caption += " Open symbols, hatched bands and gaps marked ≈ were not measured."
@@ -135,20 +141,21 @@ def band_caption(cofs: Sequence[Chemistry]) -> str:
 def band_rows(cofs: Sequence[Chemistry]) -> list[chart.Row]:
     """Return the data of a band diagram, with a row for each COF."""
     has_one_ph = _has_one_ph([cof.bands for cof in cofs])
-    return [
-        {
-            **{"cb (V)": cof.levels.cb, "vb (V)": cof.levels.vb, "gap (eV)": cof.levels.gap},
-            **{f"{band} origin": origin for band, origin in cof.bands.origin.items()},
-            **{f"{band} error": error for band, error in asdict(cof.bands.error).items()},
-            **{"scale": cof.bands.scale, "pH": cof.bands.ph, "pH assumed": cof.bands.ph_assumed},
-            **{
-                f"{couple.name} at {couple.potential:.2f} V" if has_one_ph else couple.name: couple.verdict
-                for couple in cof.bands.couples
-                if cof.bands.scale == "measured"
-            },
-        }
-        for cof in cofs
-    ]
+    rows = []
+    for cof in cofs:
+        bands = cof.bands
+        row: chart.Row = {"cb (V)": cof.levels.cb, "vb (V)": cof.levels.vb, "gap (eV)": cof.levels.gap}
+        row |= {f"{band} origin": origin for band, origin in bands.origin.items()}
+        row |= {f"{band} error": error for band, error in asdict(bands.error).items()}
+        row |= {"scale": bands.scale, "pH": bands.ph, "pH assumed": bands.ph_assumed}
+        if bands.scale == "measured":
+            for couple in bands.couples:
+                heading = couple.name
+                if has_one_ph:
+                    heading += f" at {couple.potential:.2f} V"
+                row[heading] = couple.verdict
+        rows.append(row)
+    return rows
 
 
 def _origin(cof: Chemistry, band: str) -> Origin:

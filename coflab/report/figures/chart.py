@@ -46,6 +46,7 @@ MARKS: dict[str, dict[str, Any]] = {
 }
 HALF, FULL = 5.2, 10.8  # Inches: the widths at which text comes out the same size across the page.
 RASTER_DPI, PNG_DPI = 130, 220
+CROWD = 200  # From this many points on, the markers are smaller.
 ALL_THE_SAME = "Waiting for values that differ: those so far are all the same."
 # Where a point's label may go, in order of preference: its offset in points, and its alignment.
 LABEL_PLACES = [
@@ -143,9 +144,8 @@ class Chart:
                 layout.execute(self.figure)
                 self.figure.set_layout_engine(None)  # Every later image, and the hover, keep this layout.
                 _keep_apart(self.labels)
-            self.figure.savefig(
-                out, format=kind, dpi=RASTER_DPI if kind == "svg" else PNG_DPI, metadata=unsigned
-            )
+            dpi = RASTER_DPI if kind == "svg" else PNG_DPI
+            self.figure.savefig(out, format=kind, dpi=dpi, metadata=unsigned)
         return out.getvalue()
 
     def inline(self) -> str:
@@ -206,6 +206,11 @@ def label(axis: Axis, text: str) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))
 
 
+def marker_size(count: int, usual: float, crowded: float) -> float:
+    """Return the size of the markers for this many points."""
+    return usual if count < CROWD else crowded
+
+
 def mark(axes: Axes, spots: Sequence[Spot], kind: str, size: float = 30, **style: Any) -> None:
     """Draw points of one kind, and name them in the legend if there are any."""
     mark_places(axes, _places(spots), kind, size, **style)
@@ -232,10 +237,11 @@ def name_point(axes: Axes, text: str, at: tuple[float, float], **style: Any) -> 
 
 def _keep_apart(labels: Sequence[Annotation]) -> None:
     """Put each label where it covers no other label or labelled point. One with no such place is left out."""
-    centres = [label.axes.transData.transform(label.xy) for label in labels if label.axes]
+    placed = [(label, label.axes) for label in labels if label.axes]
+    centres = [axes.transData.transform(label.xy) for label, axes in placed]
     taken = [Bbox([centre, centre]).padded(4) for centre in centres]
-    for label in labels:
-        frame = label.axes.get_window_extent() if label.axes else Bbox.null()
+    for label, axes in placed:
+        frame = axes.get_window_extent()
         for offset, horizontal, vertical in LABEL_PLACES:
             label.set(position=offset, horizontalalignment=horizontal, verticalalignment=vertical)
             box = label.get_window_extent()
@@ -255,7 +261,9 @@ def colour_bar(axes: Axes, colours: ScalarMappable, **shape: Any) -> Colorbar:
 
 def thinned_out(shown: int, of: int, how: str = "") -> str:
     """Return a sentence for a caption if not every point is shown, and otherwise ""."""
-    return f" Thinned out to {shown:,} of {of:,}{how}." if shown < of else ""
+    if shown < of:
+        return f" Thinned out to {shown:,} of {of:,}{how}."
+    return ""
 
 
 def row(report_data: ReportData, key: int) -> Row:
@@ -265,8 +273,10 @@ def row(report_data: ReportData, key: int) -> Row:
 
 def result(report_data: ReportData, found: Mean | Outcome | Measurement | None) -> Row:
     """Return the columns that say what was measured."""
-    value, bound = (found.value, found.bound) if found else (None, None)
-    return {words.heading(report_data, "measured"): value, "bound": bound}
+    heading = words.heading(report_data, "measured")
+    if not found:
+        return {heading: None, "bound": None}
+    return {heading: found.value, "bound": found.bound}
 
 
 def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float], transform: Transform) -> None:
@@ -285,9 +295,10 @@ def sketch(axes: Axes, svg: str, scale: float, at: tuple[float, float], transfor
             facecolor=style.get("fill", "none"),
             edgecolor=style.get("stroke", "none"),
             linewidth=scale * float(style.get("stroke-width", "0").removesuffix("px")),
-            linestyle=(0, (3, 2)) if "stroke-dasharray" in style else "solid",
             snap=False,
         )
+        if "stroke-dasharray" in style:
+            patch.set_linestyle((0, (3, 2)))
         area.add_artist(patch)
     box = AnnotationBbox(area, at, xycoords=transform, frameon=False, pad=0, annotation_clip=False)
     box.set_in_layout(False)

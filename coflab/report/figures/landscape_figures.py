@@ -30,7 +30,9 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
     name = "heat-map"
     landscape = report_data.landscape
     if isinstance(landscape, str):
-        return Waiting(name, "Every pair, ranked", landscape) if len(report_data.problem.roles) > 1 else None
+        if len(report_data.problem.roles) < 2:
+            return None
+        return Waiting(name, "Every pair, ranked", landscape)
     if not (grid := landscape.grid):
         return None
     described = descriptions.heat_map(grid)
@@ -39,7 +41,8 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
     height = float(np.clip(rows * min(9 / columns, 0.5) + 0.8, 3.6, 7.8))
     figure, axes = chart.new_plot(report_data, chart.FULL, height)
     # Rates are skewed: on a straight scale, all but the best corner would be one colour.
-    norm = PowerNorm(0.5) if report_data.problem.quantity.floor == 0 else None
+    is_rooted = report_data.problem.quantity.floor == 0
+    norm = PowerNorm(0.5) if is_rooted else None
     image = axes.imshow(values, cmap=_colours(report_data), norm=norm, aspect="auto", interpolation="none")
     bar = chart.colour_bar(axes, image, shrink=0.7, aspect=28, pad=0.015)
     chart.label(bar.ax.yaxis, words.axis_label(report_data.about, "predicted"))
@@ -52,12 +55,13 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
         scale = 1.4 if state == "failed" else 1
         chart.mark(axes, spots, state, size * scale, clip_on=False, **CELL_MARKS[state])
     _ranked_ticks(axes.yaxis, described.rows, grid.rows.ranks, rotation=0)
-    _ranked_ticks(axes.xaxis, described.columns, grid.columns.ranks, rotation=90 if columns > 8 else 0)
+    rotation = 90 if columns > 8 else 0
+    _ranked_ticks(axes.xaxis, described.columns, grid.columns.ranks, rotation=rotation)
     axes.set(xlabel=described.x_label, ylabel=described.y_label)
     axes.spines[:].set_visible(False)
 
     table = _grid_table(report_data, landscape, grid)
-    caption = _grid_caption(report_data, grid, rooted=bool(norm), dotted=len(ruled_out) > 0)
+    caption = _grid_caption(report_data, grid, rooted=is_rooted, dotted=len(ruled_out) > 0)
     if landscape.searched:
         caption += (
             " Every cell is an exact prediction, but the ranks below the top ten are estimated from a sample."
@@ -69,7 +73,9 @@ def heat_map(report_data: ReportData) -> Chart | Waiting | None:
 
 def _colours(report_data: ReportData) -> Colormap:
     """Return a colour map in which yellow is the good end."""
-    colours = matplotlib.colormaps["viridis" if report_data.about.maximize else "viridis_r"]
+    colours = matplotlib.colormaps["viridis"]
+    if not report_data.about.maximize:
+        colours = colours.reversed()
     return colours.with_extremes(bad="#eef1f4")
 
 
@@ -89,7 +95,10 @@ def _grid_caption(report_data: ReportData, grid: Grid, *, rooted: bool, dotted: 
     if grid.shared:
         caption += " A cell shows the best candidate that has both molecules, and is marked if any was tried."
     if dotted:
-        why = "joins two ditopic monomers into a chain" if report_data.problem.linkages else "is unavailable"
+        if report_data.problem.linkages:
+            why = "joins two ditopic monomers into a chain"
+        else:
+            why = "is unavailable"
         caption += f" A dotted cell {why}, so it is never proposed and is left out of the means."
     if not grid.keys.all():
         caption += " Blank cells are not in the pool."
@@ -141,26 +150,41 @@ def chemical_map(report_data: ReportData) -> Chart | Waiting:
     series = described.series
     papers = series[descriptions.LITERATURE]
     figure, axes = chart.new_plot(report_data, chart.HALF, 4.7)
-    _backdrop(axes, Points.of(described.backdrop).places, "library" if report_data.is_library else "pool", 9)
+    if report_data.is_library:
+        whole = "library"
+    else:
+        whole = "pool"
+    _backdrop(axes, Points.of(described.backdrop).places, whole, 9)
     chart.mark(
         axes, papers, "literature", 24, marker="^", facecolor="none", edgecolor=chart.GREEN, linewidth=0.9
     )
-    size = 36 if len(described.own) < 200 else 14
+    size = chart.marker_size(len(described.own), 36, 14)
     _mark_by_value(report_data, axes, series.get("measured", [])[::-1], size)  # The best on top.
     chart.mark(axes, series.get("failed", []), "failed", size, zorder=2)
     pending = series.get("pending", [])
     chart.mark(axes, pending, "pending", 22, facecolor="none", edgecolor=chart.VERMILION, linewidth=1.2)
     axes.set(xlabel=described.x_label, ylabel=described.y_label, xticks=[], yticks=[])
-    table = (
-        {"group": group, **chart.row(report_data, spot.key), "t-SNE 1": spot.x, "t-SNE 2": spot.y}
-        | chart.result(report_data, report_data.means[spot.key] if group == "measured" else None)
-        for group, spots in {"library": described.backdrop, **series}.items()
-        for spot in spots
-    )
+    table = _map_table(report_data, described)
     hovered = Points.of(described.own + papers + described.backdrop)
     return Chart(
         name, described.title, _map_caption(report_data, found), figure, table, points={axes: hovered}
     )
+
+
+def _map_table(report_data: ReportData, described: descriptions.Map) -> Iterator[chart.Row]:
+    """Yield a table's row for each point of the map."""
+    for group, spots in {"library": described.backdrop, **described.series}.items():
+        for spot in spots:
+            mean = None
+            if group == "measured":
+                mean = report_data.means[spot.key]
+            yield {
+                "group": group,
+                **chart.row(report_data, spot.key),
+                "t-SNE 1": spot.x,
+                "t-SNE 2": spot.y,
+                **chart.result(report_data, mean),
+            }
 
 
 def _mark_by_value(report_data: ReportData, axes: Axes, measured: list[Spot], size: float) -> None:
@@ -211,20 +235,24 @@ def spread(report_data: ReportData) -> Chart | Waiting:
     keys = landscape.scattered
     places = np.column_stack(landscape.estimated(keys, "predicted", "deviation"))
     states = np.array([report_data.states.get(key, "") for key in keys.tolist()])
-    _backdrop(axes, places[states == ""], "not tried", 6 if len(keys) > 1000 else 14)
+    size = 6 if len(keys) > 1000 else 14
+    _backdrop(axes, places[states == ""], "not tried", size)
     for state in ("measured", "failed", "pending"):
         marked = places[states == state]
-        chart.mark_places(axes, marked, state, 30 if len(marked) < 200 else 12)
+        chart.mark_places(axes, marked, state, chart.marker_size(len(marked), 30, 12))
     chart.label(axes.xaxis, words.axis_label(report_data.about, "predicted"))
     chart.label(axes.yaxis, words.heading(report_data, "standard deviation"))
     axes.locator_params(nbins=6)
-    side = "right" if report_data.about.maximize else "left"
+    if report_data.about.maximize:
+        side = "right"
+    else:
+        side = "left"
     caption = f"Safe bets lie at the lower {side}, and the gambles that could teach most at the upper {side}."
     caption += " The deviation is that of a new measurement, so it includes assay noise."
-    how = ": the best that a search found, and a random sample. Not every COF was scored"
-    caption += chart.thinned_out(
-        len(keys), landscape.screened, how if landscape.searched else ", keeping the best"
-    )
+    how = ", keeping the best"
+    if landscape.searched:
+        how = ": the best that a search found, and a random sample. Not every COF was scored"
+    caption += chart.thinned_out(len(keys), landscape.screened, how)
     table = _estimated(report_data, landscape, keys)
     order = np.concatenate(
         [np.flatnonzero(states == state) for state in ("pending", "measured", "failed", "")]
@@ -235,9 +263,10 @@ def spread(report_data: ReportData) -> Chart | Waiting:
 
 def top_molecules(report_data: ReportData) -> list[Chart]:
     """Draw the best molecules in each role, for the figures folder. The page draws these itself."""
+    if isinstance(report_data.landscape, str):
+        return []
     charts = []
-    tops = {} if isinstance(report_data.landscape, str) else report_data.landscape.top
-    for role, top in tops.items():
+    for role, top in report_data.landscape.top.items():
         lines = math.ceil(len(top) / 5)
         figure, axes = chart.new_plot(report_data, chart.FULL, 2.1 * lines + 0.3)
         axes.set(xlim=(-0.5, 4.5), ylim=(lines - 0.4, -0.45))

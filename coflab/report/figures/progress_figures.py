@@ -29,19 +29,20 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
     name = "progress"
     assays = report_data.assays
     title = descriptions.progress_title(report_data.about)
-    if len(assays) < 2:
-        awaited = "a second value" if assays else "the first two values"
-        return Waiting(name, title, f"Waiting for {awaited}.")
+    if not assays:
+        return Waiting(name, title, "Waiting for the first two values.")
+    if len(assays) == 1:
+        return Waiting(name, title, "Waiting for a second value.")
     if len({assay.value for assay in assays}) == 1:
         return Waiting(name, title, chart.ALL_THE_SAME)
     described = descriptions.progress(report_data.about, report_data.rounds, assays)
     first, last = described.rounds[0], described.rounds[-1]
-    best, series = described.best, described.series
+    series = described.series
 
     figure, axes = chart.new_plot(report_data, chart.FULL, 3.9)
     labels = _draw_best(axes, described, f"{described.line_label} (a {report_data.noun}'s mean)")
     for kind, spots in series.items():
-        chart.mark(axes, spots, kind, 38 if len(assays) < 200 else 14)
+        chart.mark(axes, spots, kind, chart.marker_size(len(assays), 38, 14))
     axes.set(xlabel=described.x_label, xlim=(first - 0.55, last + 0.55))
     axes.xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
     axes.margins(y=0.08)
@@ -49,12 +50,13 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
     chart.label(axes.yaxis, described.y_label)
 
     best_heading = words.heading(report_data, described.line_label)
+    best = {number: mean.value for number, mean in described.best.items()}
     table = [
         {
             "round": assay.round,
             **chart.row(report_data, assay.sample.candidate or 0),
             **chart.result(report_data, assay),
-            best_heading: best[assay.round].value if assay.round in best else None,
+            best_heading: best.get(assay.round),
         }
         for assay in sorted(assays, key=lambda assay: assay.round)
     ]
@@ -227,7 +229,10 @@ def _draw_trade_off(
     x_limits, y_limits = panel.thresholds["x"], panel.thresholds["y"]
     # The front is a staircase only when there are exactly two goals.
     if members and panels == 1 and not (x_limits or y_limits):
-        steps = "steps-pre" if panel.x_goal.goal == "max" else "steps-post"
+        if panel.x_goal.goal == "max":
+            steps = "steps-pre"
+        else:
+            steps = "steps-post"
         xs, ys = [spot.x for spot in members], [spot.y for spot in members]
         axes.plot(xs, ys, drawstyle=steps, color=chart.BLUE, linewidth=1)
     for limit in x_limits:

@@ -26,6 +26,9 @@ def plot_curves(data: Replayed, path: Path) -> None:
 
     has_front = len(data.targets) > 1
     panels = FRONT_AXIS | AXES if has_front else AXES
+    x_label = "experiments"
+    if data.tiers:
+        x_label = "effort, in full experiments"
     figure = Figure(figsize=(5 * len(panels), 4), layout="constrained")
     for axes, (key, label) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         for end in data.summary:
@@ -36,11 +39,13 @@ def plot_curves(data: Replayed, path: Path) -> None:
             errors = np.array([getattr(point, f"{key}_error") or 0 for point in points])
             axes.plot(steps, means, color=colour, marker=marker, label=end.method)
             axes.fill_between(steps, means - errors, means + errors, color=colour, alpha=0.18, linewidth=0)
-        axes.set(xlabel="effort, in full experiments" if data.tiers else "experiments", ylabel=label)
+        axes.set(xlabel=x_label, ylabel=label)
         if has_front and key in AXES:
             axes.set_title(data.targets[0], parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].legend(frameon=False)
-    noise = f", {data.noise:.0%} simulated noise" if data.noise else ""
-    figure.suptitle(f"Replay: mean and standard error over {counted(data.seeds, 'seed')}{noise}")
+    title = f"Replay: mean and standard error over {counted(data.seeds, 'seed')}"
+    if data.noise:
+        title += f", {data.noise:.0%} simulated noise"
+    figure.suptitle(title)
     figure.savefig(path, dpi=150)

@@ -84,8 +84,14 @@ def panels_of(report_data: ReportData) -> Panels:
     charts = charts_of(report_data)
     sections = {section: [*map(_panel, some)] for section, some in charts.items()}
     drawn = [chart for some in charts.values() for chart in some if isinstance(chart, Chart)]
-    cells = [key for chart in drawn if chart.cells for line in chart.cells[1] for key in line if key]
-    points = [key for chart in drawn for some in chart.points.values() for key in some.keys]
+    cells: list[int] = []
+    points: list[int] = []
+    for chart in drawn:
+        if chart.cells:
+            _, lines = chart.cells
+            cells += [key for line in lines for key in line if key]
+        for some in chart.points.values():
+            points += some.keys
     points.sort(key=lambda key: key not in report_data.states)
     places = {chart.name: chart.hover() for chart in drawn if chart.points or chart.cells}
     return Panels(sections, places, list(dict.fromkeys(cells + points)))
@@ -119,11 +125,13 @@ def write_figures(report_data: ReportData, folder: Path, track: Track, *, force:
     names = [chart.name for some in sections.values() for chart in some if isinstance(chart, Chart)]
     files = [folder / f"{name}.{kind}" for name in names for kind in (*IMAGES, "csv")]
     check_replaceable([*files, folder / CAPTIONS], force=force)
-    record = f"the record and stored predictions through round {report_data.through}"
     captions: list[Row] = []
     in_order = [(section, chart) for section, charts in sections.items() for chart in charts]
     for section, chart in track(in_order, "Writing the figures"):
-        basis = record if section == "progress" else f"the model and all data of {report_data.written}"
+        if section == "progress":
+            basis = f"the record and stored predictions through round {report_data.through}"
+        else:
+            basis = f"the model and all data of {report_data.written}"
         named: Row = {"figure": chart.name, "written": isinstance(chart, Chart), "title": chart.title}
         captions.append(named | {"based on": basis, "caption": chart.caption})
         if isinstance(chart, Chart):
@@ -136,5 +144,6 @@ def write_figures(report_data: ReportData, folder: Path, track: Track, *, force:
 
 def write_table(about: About, path: Path, rows: list[Row], *, force: bool) -> None:
     """Write rows as CSV, each of which says so if the campaign is simulated."""
-    stamped = [row | {"simulated": True} for row in rows] if about.simulated else rows
-    write_tables(path, {path.stem: stamped}, force=force)
+    if about.simulated:
+        rows = [row | {"simulated": True} for row in rows]
+    write_tables(path, {path.stem: rows}, force=force)

@@ -41,8 +41,9 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     for y, importance in enumerate(listed):
         shares, values = np.array(importance.contributions), np.array(importance.values, dtype=float)
         ys = y + 0.56 * ((GOLDEN * np.argsort(np.argsort(shares))) % 1 - 0.5)
-        colours = AMOUNT((values - values.min()) / np.ptp(values)) if np.ptp(values) > 0 else chart.PALE
-        axes.scatter(shares, ys, s=20, color=colours, edgecolor="white", linewidth=0.3, zorder=3)
+        axes.scatter(
+            shares, ys, s=20, color=_amount_colours(values), edgecolor="white", linewidth=0.3, zorder=3
+        )
         axes.axhline(y + 0.5, color="#e8ecf0", linewidth=0.8)
         spots += [
             Spot(share, at, key, f"this feature adds {words.signed(share)}")
@@ -68,9 +69,18 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     return Chart(name, title, caption, figure, table, {axes: Points.of(spots)})
 
 
+def _amount_colours(values: np.ndarray) -> np.ndarray | str:
+    """Return a colour for each amount of a feature, or grey if they are unknown or all the same."""
+    if np.ptp(values) > 0:
+        return AMOUNT((values - values.min()) / np.ptp(values))
+    return chart.PALE
+
+
 def leaders(report_data: ReportData) -> list[Chart]:
     """Draw the contributions to the prediction of each of the best measured candidates."""
-    explained = {} if isinstance(report_data.shap, str) else report_data.shap.leaders
+    if isinstance(report_data.shap, str):
+        return []
+    explained = report_data.shap.leaders
     return [_leader(report_data, rank, key, why) for rank, (key, why) in enumerate(explained.items(), 1)]
 
 
@@ -79,11 +89,14 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
     drawn = why.coloured[:MOST_DRAWN]
     shares = [part.contribution for part in parts]
     height = ROW * max(len(parts), ITEMISED + 1) + 0.4
-    figure, axes = _new_rows(report_data, height, left=0.76 if drawn else 0.56, right=0.96)
+    left = 0.76 if drawn else 0.56
+    figure, axes = _new_rows(report_data, height, left=left, right=0.96)
     _draw_molecules(figure, axes, drawn)
-    _name_rows(
-        figure, axes, [(part.feature, _amount(report_data, part), _evidence(part.feature)) for part in parts]
-    )
+    rows = [
+        (part.feature, _amount(report_data, part), explanation_phrases.evidence(part.feature))
+        for part in parts
+    ]
+    _name_rows(figure, axes, rows)
     bars = axes.barh(range(len(shares)), shares, 0.5, color=list(map(_colour, parts)))
     axes.bar_label(bars, [words.signed(share) for share in shares], padding=3, fontsize=8)
     axes.use_sticky_edges = False
@@ -105,7 +118,9 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
 def _colour(part: Contribution) -> str:
     if part.feature.is_rest:
         return chart.PALE
-    return chart.BLUE if part.contribution > 0 else chart.ORANGE
+    if part.contribution > 0:
+        return chart.BLUE
+    return chart.ORANGE
 
 
 def _new_rows(report_data: ReportData, height: float, left: float, right: float) -> tuple[Figure, Axes]:
@@ -164,18 +179,14 @@ def _summary_row(report_data: ReportData, importance: Importance) -> tuple[Featu
     feature = importance.feature
     direction = ""
     if importance.direction:
-        more = "higher" if feature.kind == "descriptor" else "more"
+        if feature.kind == "descriptor":
+            more = "higher"
+        else:
+            more = "more"
         direction = (
             f"{more} {importance.direction} the {words.clipped(report_data.problem.objective.name, 20)}"
         )
-    evidence = _evidence(feature)
-    if feature.is_structural:
-        evidence += f"; in {feature.support.holders} of {feature.support.materials} measured"
-    return feature, direction, evidence
-
-
-def _evidence(feature: Feature) -> str:
-    return "" if feature.is_rest else f"evidence: {feature.support.evidence}"
+    return feature, direction, explanation_phrases.evidence_and_holders(feature)
 
 
 def _amount(report_data: ReportData, part: Contribution) -> str:
@@ -185,7 +196,8 @@ def _amount(report_data: ReportData, part: Contribution) -> str:
     if part.feature.is_structural:
         return explanation_phrases.amount(part)
     if part.feature.kind == "condition":
-        return f"{format(part.value, 'g') if part.value else 'none'} in the standard conditions"
+        amount = f"{part.value:g}" if part.value else "none"
+        return f"{amount} in the standard conditions"
     if report_data.band_scale and part.feature.name in BAND_UNITS:
         return f"{words.estimate(part.value)} {BAND_UNITS[part.feature.name].format(report_data.band_scale)}"
     return words.estimate(part.value)

@@ -51,7 +51,8 @@ def render(report_data: ReportData, advice: Advice, track: Track) -> str:
 
     jinja = environment()
     jinja.globals |= {"d": report_data, "past": report_data.through < report_data.latest}
-    (panels,) = map(panels_of, track([report_data], "Drawing the figures"))
+    for data in track([report_data], "Drawing the figures"):
+        panels = panels_of(data)
     hover = _hover(report_data, panels)
     script = _LOADER.get_source(jinja, "hover.js")[0]
     fill = partial(
@@ -76,7 +77,8 @@ def render(report_data: ReportData, advice: Advice, track: Track) -> str:
     )
     kept = []
     for _, picture in zip(track(needed, "Drawing the structures"), pictures, strict=True):
-        if (room := room - len(picture)) < 0:
+        room -= len(picture)
+        if room < 0:
             break
         kept.append(Markup(picture))
     return fill(symbols=kept, undrawn=len(needed) - len(kept))

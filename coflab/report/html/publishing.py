@@ -5,7 +5,7 @@ Validation needs the most memory, so it comes before the figures' data is gather
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,11 +50,9 @@ def publish(
     has_paper = figures and (cofs or snapshot.problem.linkages)
     numbers = choose(snapshot, cofs) if has_paper else []
     with ExitStack() as writing:
-        if html and figures and html.absolute().parent == figures.absolute():
-            make_folder(figures)
+        draft = None
         if html:
-            _check_page(html, figures)
-        draft = writing.enter_context(replacing(html, force=force)) if html else None
+            draft = writing.enter_context(_draft_of_page(html, figures, force=force))
         if figures:
             make_folder(figures)
             from coflab.report.figures.sections import check_figures
@@ -76,6 +74,14 @@ def publish(
             else:
                 write_table(report_data.about, figures / CAPTIONS, captions, force=force)
     return [str(path) for path in (html, figures) if path], for_paper
+
+
+def _draft_of_page(html: Path, figures: Path | None, *, force: bool) -> AbstractContextManager[Path]:
+    """Return the context in which the page is written. It may go in a folder of figures that is new."""
+    if figures and html.absolute().parent == figures.absolute():
+        make_folder(figures)
+    _check_page(html, figures)
+    return replacing(html, force=force)
 
 
 def _check_page(html: Path, figures: Path | None) -> None:

@@ -26,6 +26,7 @@ from coflab.wording import counted
 AMOUNT = "µmol g⁻¹"
 BAR_COLOURS = {STANDARD: chart.SKY, CONTROL: chart.PALE, AGENT: chart.ORANGE, OTHER: chart.GREEN}
 SPECTRUM: dict[str, Any] = {"facecolor": "#e8ecf0", "edgecolor": chart.GREY, "linewidth": 0.6}
+PLOTTED_AS = {REFLECTANCE: "Kubelka–Munk function", KUBELKA_MUNK: "Kubelka–Munk function"}
 VISIBLE = (350, 750)  # nm: the least that is shown of a spectrum.
 BAR_HEIGHT = 0.135  # Inches, for a label of one line.
 LABEL_WIDTH = 1.05  # Inches, beside a bar.
@@ -75,12 +76,14 @@ def time_course(data: PaperData) -> Chart | Waiting:
     chart.label(axes.yaxis, f"{words.clipped(reaction.formula, 24)} ({AMOUNT})")
     layout.add_legend(figure, legend)
     summaries = [point for course in data.time_courses for point in course.points.values()]
-    has_strays = any(course.left_out for course in data.time_courses)
+    on_strays = ""
+    if any(course.left_out for course in data.time_courses):
+        on_strays = "A cross (×) is a reading that is left out of the mean and of the rate."
     caption = phrases.caption(
         data,
         f"{reaction.formula} made per gram of catalyst against time. The lines only join the points.",
         phrases.error_bars(summaries, "run"),
-        "A cross (×) is a reading that is left out of the mean and of the rate." if has_strays else "",
+        on_strays,
         phrases.under(data.conditions["time courses"], summaries),
         phrases.key(data, (course.number for course in data.time_courses)),
     )
@@ -94,30 +97,30 @@ def cycling(data: PaperData) -> Chart | Waiting:
         return Waiting(name, title, NO_CYCLING)
     titles = [phrases.labelled(data, run.number, run.retention.departure) for run in data.cycling]
     figure, panels = layout.panels(data, titles, "cycle", _rate_label(data))
+    most_ticks = 6 if len(panels) > 1 else 12
     for axes, run in zip(panels, data.cycling, strict=True):
         for cycle, summary in run.cycles.items():
             _draw_bar(axes, cycle, summary, chart.SKY, is_upright=True)
         last = max(run.cycles)
         axes.set_xlim(0.4, last + 0.6)
-        axes.xaxis.set_major_locator(
-            MaxNLocator(6 if len(panels) > 1 else 12, integer=True, steps=[1, 2, 5, 10])
-        )
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
         kept = f"{phrases.percent(run.retention)}% retained"
         axes.text(0.98, 0.98, kept, transform=axes.transAxes, ha="right", va="top")
     summaries = [summary for run in data.cycling for summary in run.cycles.values()]
     panels[0].set_ylim(0, 1.2 * _highest(summaries))
-    others = sum(run.not_shown for run in data.cycling)
-    has_gaps = any(len(run.cycles) < max(run.cycles) for run in data.cycling)
+    on_gaps = on_others = ""
+    if any(len(run.cycles) < max(run.cycles) for run in data.cycling):
+        on_gaps = "A cycle that is left blank was not recorded."
+    if others := sum(run.not_shown for run in data.cycling):
+        on_others = f"Not shown: {counted(others, 'recycling run')}, shorter or under other conditions."
     caption = phrases.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in successive cycles.",
         "The share retained is the rate in the last cycle over that in the first.",
-        "A cycle that is left blank was not recorded." if has_gaps else "",
+        on_gaps,
         phrases.error_bars(summaries, "run"),
         _on_dots(summaries),
-        f"Not shown: {counted(others, 'recycling run')}, shorter or under other conditions."
-        if others
-        else "",
+        on_others,
         phrases.under(data.conditions["cycling"], summaries),
         phrases.key(data, (run.number for run in data.cycling)),
     )
@@ -150,6 +153,7 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
     if spectra:
         span = min(span[0], VISIBLE[0]), max(span[1], VISIBLE[1])
     table: list[Row] = []
+    most_ticks = 3 if len(panels) > 1 else 6
     for axes, (cof, yields) in zip(panels, by_cof.items(), strict=True):
         for found in yields:
             _draw_yield(axes, found, styles[found.summary.departure])
@@ -160,10 +164,10 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
                 axes, spectra[cof], span, layout.named(data, cof), is_named=len(panels) == 1
             )
         axes.set_xlim(span)
-        axes.xaxis.set_major_locator(MaxNLocator(3 if len(panels) > 1 else 6, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10]))
     panels[0].set_ylim(0, 1.12 * _highest(summaries))
     legend: dict[str, Artist] = {
-        f"AQY ({phrases.conditions(departure)})" if departure else AQY: Line2D([], [], linestyle="", **style)
+        words.annotated(AQY, phrases.conditions(departure)): Line2D([], [], linestyle="", **style)
         for departure, style in styles.items()
     }
     if spectra:
@@ -203,8 +207,7 @@ def _draw_spectrum(
 
 def _on_spectra(spectra: Iterable[Absorption]) -> str:
     """Say what the shaded curves are, or return a blank if there are none."""
-    is_scattered = (each.spectrum.quantity in (REFLECTANCE, KUBELKA_MUNK) for each in spectra)
-    kinds = sorted({"Kubelka–Munk function" if flag else "absorbance" for flag in is_scattered})
+    kinds = sorted({PLOTTED_AS.get(absorption.spectrum.quantity, "absorbance") for absorption in spectra})
     if not kinds:
         return ""
     return (
@@ -227,11 +230,14 @@ def controls(data: PaperData) -> Chart | Waiting:
         return Waiting(name, title, NO_CONTROL)
     groups: dict[str, list[Bar]] = defaultdict(list)
     for bar in data.controls:
-        groups[phrases.label(data, bar.material) if isinstance(bar.material, int) else REFERENCES].append(bar)
+        groups[_group_of(data, bar)].append(bar)
     shown = {heading: bars[:MOST_BARS] for heading, bars in groups.items()}
     columns = _in_columns([_Block(heading, bars) for heading, bars in shown.items()])
     height = max(sum(block.height for block in column) for column in columns)
-    figure = layout.new_figure(data, layout.SINGLE if len(columns) == 1 else layout.DOUBLE, height + 0.45)
+    width = layout.SINGLE
+    if len(columns) > 1:
+        width = layout.DOUBLE
+    figure = layout.new_figure(data, width, height + 0.45)
     summaries = [bar.summary for bars in shown.values() for bar in bars]
     for axes, column in zip(figure.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
         top = 0.0
@@ -242,9 +248,11 @@ def controls(data: PaperData) -> Chart | Waiting:
         axes.spines["left"].set_visible(False)
         axes.locator_params(axis="x", nbins=4)
         chart.label(axes.xaxis, _rate_label(data))
-    kinds = [kind for kind in KINDS if any(bar.kind == kind for bars in shown.values() for bar in bars)]
-    layout.add_legend(figure, {kind: Patch(color=BAR_COLOURS[kind]) for kind in kinds})
-    hidden = len(data.controls) - len(summaries)
+    kinds = {bar.kind for bars in shown.values() for bar in bars}
+    layout.add_legend(figure, {kind: Patch(color=BAR_COLOURS[kind]) for kind in KINDS if kind in kinds})
+    on_hidden = ""
+    if hidden := len(data.controls) - len(summaries):
+        on_hidden = f"Not shown, but in the data: {counted(hidden, 'further experiment')}."
     caption = phrases.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in control and scavenger experiments.",
@@ -252,16 +260,26 @@ def controls(data: PaperData) -> Chart | Waiting:
         "says what was changed.",
         phrases.error_bars(summaries, "run"),
         _on_dots(summaries),
-        f"Not shown, but in the data: {counted(hidden, 'further experiment')}." if hidden else "",
+        on_hidden,
         phrases.key(data, (bar.material for bar in data.controls if isinstance(bar.material, int))),
     )
-    table = [
-        (layout.named(data, bar.material) if isinstance(bar.material, int) else {"name": bar.material})
-        | {"kind": bar.kind, "changed": bar.summary.departure}
-        | layout.columns_of(bar.summary, _rate_heading(data))
-        for bar in data.controls
-    ]
+    table = [_control_row(data, bar) for bar in data.controls]
     return Chart(name, title, caption, figure, table, style=layout.STYLE)
+
+
+def _group_of(data: PaperData, bar: Bar) -> str:
+    """Return the heading under which a bar is drawn."""
+    if isinstance(bar.material, int):
+        return phrases.label(data, bar.material)
+    return REFERENCES
+
+
+def _control_row(data: PaperData, bar: Bar) -> Row:
+    row: Row = {"name": bar.material}
+    if isinstance(bar.material, int):
+        row = layout.named(data, bar.material)
+    row |= {"kind": bar.kind, "changed": bar.summary.departure}
+    return row | layout.columns_of(bar.summary, _rate_heading(data))
 
 
 class _Block:
@@ -285,7 +303,10 @@ class _Block:
             middle, summary = top + height / 2, bar.summary
             _draw_bar(axes, middle, summary, BAR_COLOURS[bar.kind], is_upright=False)
             axes.annotate(label, (0, middle), (-5, 0), ha="right", **offset)
-            value = phrases.number(summary) if summary.bound else words.entered(float(f"{summary.value:.3g}"))
+            if summary.bound:
+                value = phrases.number(summary)
+            else:
+                value = words.entered(float(f"{summary.value:.3g}"))
             if summary.n > 1:
                 value += f" (n = {summary.n})"
             axes.annotate(value, (_highest([summary], 0), middle), (4, 0), **offset)
@@ -296,7 +317,7 @@ def _bar_label(bar: Bar) -> str:
     departure = phrases.conditions(bar.summary.departure)
     if isinstance(bar.material, int):
         return departure or STANDARD
-    return ", ".join(filter(None, [words.clipped(bar.material), departure]))
+    return words.joined(", ", words.clipped(bar.material), departure)
 
 
 def _in_columns(blocks: list[_Block]) -> list[list[_Block]]:
@@ -313,10 +334,14 @@ def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upr
     thickness = 0.7 if is_upright else 0.75 * BAR_HEIGHT
 
     def plot(places: ArrayLike, values: ArrayLike, **style: Any) -> None:
-        axes.plot(*((places, values) if is_upright else (values, places)), **style)
+        if is_upright:
+            axes.plot(places, values, **style)
+        else:
+            axes.plot(values, places, **style)
 
     if summary.bound:
-        plot(place, summary.value, color="black", **layout.LIMIT | {"marker": "v" if is_upright else "<"})
+        marker = "v" if is_upright else "<"
+        plot(place, summary.value, color="black", **layout.LIMIT | {"marker": marker})
         return
     style: dict[str, Any] = {
         "color": colour,
@@ -334,7 +359,9 @@ def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upr
 
 
 def _on_dots(summaries: Sequence[Summary]) -> str:
-    return "Dots are the single runs." if any(each.n > 1 and not each.bound for each in summaries) else ""
+    if any(each.n > 1 and not each.bound for each in summaries):
+        return "Dots are the single runs."
+    return ""
 
 
 def _highest(summaries: Sequence[Summary], if_zero: float = 1.0) -> float:

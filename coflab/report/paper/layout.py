@@ -81,28 +81,36 @@ def height_of(texts: Iterable[str]) -> float:
 
 def new_figure(data: PaperData, width: float, height: float) -> Figure:
     """Return an empty figure, with room for its stamp if the campaign is simulated."""
-    return chart.new_figure(data, width, height + STAMP if data.about.simulated else height)
+    if data.about.simulated:
+        height += STAMP
+    return chart.new_figure(data, width, height)
 
 
 def panels(data: PaperData, titles: list[str], x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
     """Return a figure with a panel for each title, all on the same scale of y. Its label is set once."""
     count = len(titles)
-    width, columns = (SINGLE, min(count, 2)) if count <= MOST_IN_COLUMN else (DOUBLE, 4)
+    if count <= MOST_IN_COLUMN:
+        width, columns = SINGLE, min(count, 2)
+    else:
+        width, columns = DOUBLE, 4
     rows = math.ceil(count / columns)
     if count > 1:
         titles = [f"({letter}) {title}" for letter, title in zip("abcdefghijkl", titles, strict=False)]
     titles = [wrapped(title, (width - 0.85) / columns) for title in titles]
-    figure = new_figure(data, width, 0.3 + rows * (height_of(titles) + (1.15 if count > 2 else 1.75)))
+    panel_height = 1.15 if count > 2 else 1.75
+    figure = new_figure(data, width, 0.3 + rows * (height_of(titles) + panel_height))
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel().tolist()
     for spare in grid[count:]:
         spare.remove()
     for axes, title in zip(grid, titles, strict=False):
         axes.set_title(title)
-        chart.label(axes.yaxis, y_label if count <= columns and axes is grid[0] else "")
+        chart.label(axes.yaxis, "")
     for axes in grid[:count][-columns:]:
         axes.set_xlabel(x_label)
     if count > columns:
         figure.supylabel(y_label)
+    else:
+        grid[0].set_ylabel(y_label)
     return figure, grid[:count]
 
 
@@ -131,12 +139,15 @@ def named(data: PaperData, cof: int) -> Row:
 
 def columns_of(summary: Summary, heading: str) -> Row:
     """Return the columns of one point or bar: its mean under this `heading`, and all that it rests on."""
-    is_single = summary.n == 1
+    if summary.n == 1:
+        deviation, uncertainty = None, summary.spread
+    else:
+        deviation, uncertainty = summary.spread, None
     return {
         heading: summary.value,
         "bound": summary.bound,
-        "standard deviation": None if is_single else summary.spread,
-        "recorded uncertainty": summary.spread if is_single else None,
+        "standard deviation": deviation,
+        "recorded uncertainty": uncertainty,
         "n": summary.n,
         "values": "; ".join(exact(replicate.value, replicate.bound) for replicate in summary.replicates),
         "conditions": summary.conditions,

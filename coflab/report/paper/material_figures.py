@@ -79,17 +79,19 @@ def diffraction(data: PaperData) -> Chart | Waiting:
     axes.set(xlim=(low, high), ylim=(-0.04, len(patterns)), yticks=[], ylabel="normalised intensity")
     chart.label(axes.xaxis, f"2θ (°), {radiation(wavelength)}")
     legend = {"measured": Line2D([], [], color=chart.BLUE)}
+    on_models = ""
     if models:
         legend["simulated"] = Line2D([], [], color="black")
+        on_models = (
+            "Under each is the pattern simulated for an idealised model of flat, ordered layers, with the "
+            f"net and stacking given and lines {PEAK_WIDTH * degree:.2g}° wide. It is not a refined "
+            "structure."
+        )
     layout.add_legend(figure, legend)
-    on_models = (
-        "Under each is the pattern simulated for an idealised model of flat, ordered layers, with the net "
-        f"and stacking given and lines {PEAK_WIDTH * degree:.2g}° wide. It is not a refined structure."
-    )
     caption = phrases.caption(
         data,
         "Measured powder X-ray diffraction patterns, each scaled to fit and with its background.",
-        on_models if models else "",
+        on_models,
         *(
             _on_pattern(phrases.label(data, number), pattern, wavelength)
             for number, pattern in patterns.items()
@@ -135,7 +137,9 @@ def _on_pattern(label: str, pattern: Pattern, wavelength: float) -> str:
         remarks.append("has no model to compare with")
     elif reading.verdict != MATCH:
         remarks.append("is not shown to match its model")
-    return f"The pattern of {label} {words.listed(remarks)}." if remarks else ""
+    if not remarks:
+        return ""
+    return f"The pattern of {label} {words.listed(remarks)}."
 
 
 def bands(data: PaperData) -> Chart | Waiting:
@@ -145,12 +149,20 @@ def bands(data: PaperData) -> Chart | Waiting:
     cofs = list(known.values())
     if all(origin == "estimated" for cof in cofs for origin in cof.bands.origin.values()):
         return Waiting(name, title, NO_BAND)
-    width = layout.SINGLE if len(cofs) <= MOST_BANDS_IN_COLUMN else layout.DOUBLE
+    if len(cofs) <= MOST_BANDS_IN_COLUMN:
+        width = layout.SINGLE
+    else:
+        width = layout.DOUBLE
     room = 0.88 * (width - BAND_MARGINS) / (len(cofs) + 0.2)
     names = [phrases.label(data, number) for number in known]
     is_slanted = max(layout.wrapped(text, room).count("\n") for text in names) > 2
-    names = [layout.wrapped(text, 1.3 if is_slanted else room) for text in names]
-    figure = layout.new_figure(data, width, 2.5 + (1.2 if is_slanted else layout.height_of(names)))
+    if is_slanted:
+        names = [layout.wrapped(text, 1.3) for text in names]
+        names_height = 1.2
+    else:
+        names = [layout.wrapped(text, room) for text in names]
+        names_height = layout.height_of(names)
+    figure = layout.new_figure(data, width, 2.5 + names_height)
     axes = figure.subplots()
     legend = band_figures.draw_bands(axes, cofs, names, places=len(cofs), font_size=layout.FONT)
     if is_slanted:

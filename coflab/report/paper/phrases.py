@@ -23,21 +23,29 @@ def percent(summary: Summary) -> str:
     """Write a worked-out percentage, such as a retention, as a whole number. A limit is rounded up."""
     if summary.bound:
         return f"<{math.ceil(summary.value)}"
-    return f"{summary.value:.0f}" if summary.spread is None else f"{summary.value:.0f} ± {summary.spread:.0f}"
+    if summary.spread is None:
+        return f"{summary.value:.0f}"
+    return f"{summary.value:.0f} ± {summary.spread:.0f}"
 
 
 def qualified(summary: Summary, *remarks: str) -> str:
     """Write a mean, and then in brackets any remarks, its count if it has replicates, and its departure."""
-    count = f"n = {summary.n}" if summary.n > 1 else ""
-    said = "; ".join(filter(None, [*remarks, count, conditions(summary.departure)]))
-    return f"{number(summary)} ({said})" if said else number(summary)
+    said = words.joined("; ", *remarks, replicate_count(summary), conditions(summary.departure))
+    return words.annotated(number(summary), said)
+
+
+def replicate_count(summary: Summary) -> str:
+    """Write how many values were averaged, as in "n = 3", or a blank for a single value."""
+    return f"n = {summary.n}" if summary.n > 1 else ""
 
 
 def finding(found: Finding) -> str:
     """Write a property's value with its wavelength, if it has one, but without its unit."""
     if found.named.wavelength:
         return qualified(found.summary, f"{found.named.wavelength:g} nm")
-    return qualified(found.summary, "wavelength not stated" if found.named.name == AQY else "")
+    if found.named.name == AQY:
+        return qualified(found.summary, "wavelength not stated")
+    return qualified(found.summary)
 
 
 def conditions(text: str) -> str:
@@ -53,7 +61,7 @@ def label(data: PaperData, cof: int) -> str:
 
 def labelled(data: PaperData, cof: int, departure: str) -> str:
     """Return a COF's name, followed by how its conditions differ if they do."""
-    return f"{label(data, cof)} ({conditions(departure)})" if departure else label(data, cof)
+    return words.annotated(label(data, cof), conditions(departure))
 
 
 def key(data: PaperData, cofs: Iterable[int]) -> str:
@@ -76,7 +84,9 @@ def error_bars(summaries: Sequence[Summary], noun: str) -> str:
     """Define the error bars of these values, each of which is a mean over some of this `noun`."""
     sentences = []
     if counts := sorted({summary.n for summary in summaries if summary.n > 1 and not summary.bound}):
-        n = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
+        n = str(counts[0])
+        if len(counts) > 1:
+            n += f" to {counts[-1]}"
         sentences.append(f"Error bars are ± one standard deviation about the mean of n = {n} {noun}s.")
     singles = [summary for summary in summaries if summary.n == 1]
     if any(summary.spread for summary in singles):
@@ -85,7 +95,10 @@ def error_bars(summaries: Sequence[Summary], noun: str) -> str:
             "readings, the standard error of their slope."
         )
     if any(not (summary.spread or summary.bound) for summary in singles):
-        subject = "A value with no error bar" if sentences else "Each value"
+        if sentences:
+            subject = "A value with no error bar"
+        else:
+            subject = "Each value"
         sentences.append(f"{subject} is from a single {noun} (n = 1).")
     if any(summary.bound for summary in summaries):
         sentences.append("An open triangle marks an upper limit.")
@@ -94,8 +107,9 @@ def error_bars(summaries: Sequence[Summary], noun: str) -> str:
 
 def caption(data: PaperData, *sentences: str) -> str:
     """Join the sentences that are not blank, after a warning if the campaign is simulated."""
-    warning = f"{words.SIMULATED}." if data.about.simulated else ""
-    return " ".join(filter(None, [warning, *sentences]))
+    if data.about.simulated:
+        sentences = (f"{words.SIMULATED}.", *sentences)
+    return words.joined(" ", *sentences)
 
 
 def cautions(data: PaperData) -> list[str]:

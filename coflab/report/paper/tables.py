@@ -12,7 +12,7 @@ from coflab.loop.characterisation.verdicts import MATCH
 from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.literature import SAME, Published
 from coflab.loop.report_data.paper import Cof, PaperData
-from coflab.loop.report_data.replicates import Finding, Summary, summarise
+from coflab.loop.report_data.replicates import Finding, summarise
 from coflab.report import words
 from coflab.report.paper import phrases
 from coflab.wording import counted
@@ -43,46 +43,66 @@ def cofs(data: PaperData) -> Table:
     name, title = "paper-cofs", "The COFs"
     if not data.cofs:
         return Table(name, title, NO_RATE, [])
-    rows = [
-        {
-            "COF": phrases.label(data, number),
-            "monomers": " + ".join(map(str, dict.fromkeys(map(words.label, cof.monomers)))),
-            "linkage": cof.candidate.geometry.linkage if cof.candidate.geometry else "",
-            "recipe": " / ".join(cof.recipes) or "not recorded",
-            "first peak, 2θ (°)": _first_peak(data, number),
-            "BET (m² g⁻¹)": "; ".join(map(phrases.finding, data.properties.of(number, BET))),
-            "gap (eV)": _gap(cof),
-            f"rate ({data.about.unit})": _rate(cof.rate),
-            "n": str(cof.rate.n) if cof.rate else "",
-            "AQY (%)": "; ".join(map(phrases.finding, data.properties.of(number, AQY))),
-            "retention (%)": _retention(data, number),
-        }
-        for number, cof in data.cofs.items()
-    ]
+    rows = [_cof_row(data, number, cof) for number, cof in data.cofs.items()]
     references: dict[str, str | None] = {
         "rates": data.conditions["rates"],
         "AQY": data.properties.conditions.get(AQY),
     }
-    references["cycling"] = data.conditions["cycling"] if data.cycling else None
+    on_angles = ""
+    if data.patterns.by_cof:
+        on_angles = f"Angles are measured, for {radiation(data.patterns.wavelength)}."
+    if data.cycling:
+        references["cycling"] = data.conditions["cycling"]
     references["entered retentions"] = data.properties.conditions.get(RETENTION)
-    names = {
-        molecule.abbreviation: molecule.name
-        for cof in data.cofs.values()
-        for molecule in cof.monomers
-        if molecule.abbreviation and molecule.name not in ("", molecule.abbreviation)
-    }
     caption = phrases.caption(
         data,
         f"Synthesis, properties and {data.about.problem.reaction.formula} production of the COFs.",
         _stated(references),
-        f"Angles are measured, for {radiation(data.patterns.wavelength)}." if data.patterns.by_cof else "",
+        on_angles,
         SPREAD,
         f"{MISSING} means not measured.",
-        "".join(f"{short}: {full}; " for short, full in names.items()).removesuffix("; ") + "."
-        if names
-        else "",
+        _abbreviations(data),
     )
     return Table(name, title, caption, _filled(rows))
+
+
+def _cof_row(data: PaperData, number: int, cof: Cof) -> dict[str, str]:
+    linkage = rate = count = ""
+    if cof.candidate.geometry:
+        linkage = cof.candidate.geometry.linkage
+    if cof.rate:
+        rate = words.annotated(phrases.number(cof.rate), phrases.conditions(cof.rate.departure))
+        count = str(cof.rate.n)
+    return {
+        "COF": phrases.label(data, number),
+        "monomers": " + ".join(dict.fromkeys(map(words.label, cof.monomers))),
+        "linkage": linkage,
+        "recipe": " / ".join(cof.recipes) or "not recorded",
+        "first peak, 2θ (°)": _first_peak(data, number),
+        "BET (m² g⁻¹)": _property(data, number, BET),
+        "gap (eV)": _gap(cof),
+        f"rate ({data.about.unit})": rate,
+        "n": count,
+        "AQY (%)": _property(data, number, AQY),
+        "retention (%)": _retention(data, number),
+    }
+
+
+def _property(data: PaperData, number: int, name: str) -> str:
+    """List a COF's values of one property."""
+    return "; ".join(map(phrases.finding, data.properties.of(number, name)))
+
+
+def _abbreviations(data: PaperData) -> str:
+    """Spell out the monomers' abbreviations, or return a blank if they have none."""
+    names = {}
+    for cof in data.cofs.values():
+        for molecule in cof.monomers:
+            if molecule.abbreviation and molecule.name not in ("", molecule.abbreviation):
+                names[molecule.abbreviation] = molecule.name
+    if not names:
+        return ""
+    return "; ".join(f"{short}: {full}" for short, full in names.items()) + "."
 
 
 def _stated(references: Mapping[str, str | None]) -> str:
@@ -95,21 +115,14 @@ def _stated(references: Mapping[str, str | None]) -> str:
     return f"{said} Where a value was measured under others, they follow it in brackets."
 
 
-def _rate(rate: Summary | None) -> str:
-    if not rate:
-        return ""
-    return (
-        f"{phrases.number(rate)} ({phrases.conditions(rate.departure)})"
-        if rate.departure
-        else phrases.number(rate)
-    )
-
-
 def _first_peak(data: PaperData, number: int) -> str:
     """Give the measured first peak, with the model's beside it unless the two match."""
     if not (pattern := data.patterns.by_cof.get(number)):
         return ""
-    measured = "none seen" if pattern.first_peak is None else f"{pattern.first_peak:.2f}"
+    if pattern.first_peak is None:
+        measured = "none seen"
+    else:
+        measured = f"{pattern.first_peak:.2f}"
     if pattern.model and pattern.reading.verdict != MATCH:
         return f"{measured} (idealised model: {first_peak(pattern.model.lines).two_theta:.2f})"
     return measured
@@ -121,9 +134,9 @@ def _gap(cof: Cof) -> str:
     gap, origin = cof.chemistry.levels.gap, cof.chemistry.bands.origin["gap"]
     if origin == "estimated":
         return f"≈{gap:.1f} (estimated)"
-    is_from_dft = origin == "derived" and "computed" in cof.chemistry.bands.origin.values()
-    remark = ORIGIN_REMARKS["computed" if is_from_dft else origin]
-    return f"{gap:.2f} ({remark})" if remark else f"{gap:.2f}"
+    if origin == "derived" and "computed" in cof.chemistry.bands.origin.values():
+        origin = "computed"
+    return words.annotated(f"{gap:.2f}", ORIGIN_REMARKS[origin])
 
 
 def _retention(data: PaperData, number: int) -> str:
@@ -132,8 +145,10 @@ def _retention(data: PaperData, number: int) -> str:
     for run in data.cycling:
         if run.number == number:
             kept = run.retention
-            remarks = [f"cycle {max(run.cycles)}", f"n = {kept.n}" if kept.n > 1 else "", kept.departure]
-            said.append(f"{phrases.percent(kept)} ({phrases.conditions('; '.join(filter(None, remarks)))})")
+            remarks = words.joined(
+                "; ", f"cycle {max(run.cycles)}", phrases.replicate_count(kept), kept.departure
+            )
+            said.append(f"{phrases.percent(kept)} ({phrases.conditions(remarks)})")
     said += [
         phrases.qualified(found.summary, "as entered") for found in data.properties.of(number, RETENTION)
     ]
@@ -149,19 +164,24 @@ def literature(data: PaperData) -> Table:
     if not published:
         return Table(name, title, NO_LITERATURE, [])
     rate = f"rate ({data.about.unit})"
-    rows = [
-        {
-            "catalyst": phrases.label(data, best.number),
-            "monomers": best.candidate.title,
-            rate: phrases.qualified(summary._replace(departure="")),
-            "AQY (%)": "" if index else "; ".join(map(phrases.finding, data.properties.of(best.number, AQY))),
-            "conditions": words.formulae(summary.conditions),
-            "against the first row": f"different: {phrases.conditions(summary.departure)}" if index else "",
-            "source": "this work",
-            "DOI": "",
-        }
-        for index, summary in enumerate(ours)
-    ]
+    rows = []
+    for index, summary in enumerate(ours):
+        if index == 0:
+            yields, against = _property(data, best.number, AQY), ""
+        else:
+            yields, against = "", f"different: {phrases.conditions(summary.departure)}"
+        rows.append(
+            {
+                "catalyst": phrases.label(data, best.number),
+                "monomers": best.candidate.title,
+                rate: phrases.qualified(summary._replace(departure="")),
+                "AQY (%)": yields,
+                "conditions": words.formulae(summary.conditions),
+                "against the first row": against,
+                "source": "this work",
+                "DOI": "",
+            }
+        )
     rows += [
         {
             "catalyst": row.sample.name,
@@ -175,6 +195,11 @@ def literature(data: PaperData) -> Table:
         }
         for row in published
     ]
+    on_decay = on_slips = ""
+    if best.decay:
+        on_decay = f"The rate of {phrases.label(data, best.number)} does not last: {best.decay}."
+    if unconfirmed:
+        on_slips = f"Left out as likely slips of unit: {counted(unconfirmed, 'published value')}."
     caption = phrases.caption(
         data,
         f"{phrases.label(data, best.number)} beside published catalysts for "
@@ -184,16 +209,16 @@ def literature(data: PaperData) -> Table:
         "Lamps and reactors differ between labs even where the stated conditions agree.",
         "For this work, " + SPREAD,
         "Published values and their uncertainties are as reported.",
-        f"The rate of {phrases.label(data, best.number)} does not last: {best.decay}." if best.decay else "",
-        f"Left out as likely slips of unit: {counted(unconfirmed, 'published value')}."
-        if unconfirmed
-        else "",
+        on_decay,
+        on_slips,
     )
     return Table(name, title, caption, _filled(rows))
 
 
 def _likeness(row: Published) -> str:
-    return SAME if row.likeness == SAME else f"{row.likeness}: {phrases.conditions(row.rate.departure)}"
+    if row.likeness == SAME:
+        return SAME
+    return f"{row.likeness}: {phrases.conditions(row.rate.departure)}"
 
 
 def _published_yields(row: Published) -> str:
@@ -209,8 +234,10 @@ def properties(report_data: ReportData) -> Table:
     values, references = report_data.properties
     units = {found.named.name: found.unit for found in values}
     common = Counter(found.named.name for found in values).most_common(MOST_COLUMNS)
-    headings = {name: f"{name} ({units[name]})" if units[name] else name for name, _ in common}
-    columns = [*headings.values(), "others"] if len(units) > len(headings) else list(headings.values())
+    headings = {name: words.annotated(name, units[name]) for name, _ in common}
+    columns = list(headings.values())
+    if len(units) > len(headings):
+        columns.append("others")
     cells: dict[int, dict[str, list[str]]] = defaultdict(lambda: {column: [] for column in columns})
     for found in values:
         name, text = found.named.name, phrases.finding(found)
