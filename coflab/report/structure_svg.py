@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 
-from coflab.chem.drawing import ELEMENT_COLOURS
 from coflab.domain.diffraction import broadened
 from coflab.loop.outputs.structure_outputs import Peak, Structure
 from coflab.report.figures.chart import BLUE, GREY, INK, PALE, SKY
@@ -26,6 +25,8 @@ MAGNIFIED = 10  # The weak peaks are drawn a second time, this much larger.
 
 def layer_svg(found: Structure) -> str:
     """Draw the heavy atoms from above, with the cell and the widest pore. A second layer is grey."""
+    from coflab.chem.drawing import ELEMENT_COLOURS  # It loads RDKit, which a plot of a curve does not need.
+
     crystal, pore = found.crystal, found.pore
     figure = Figure(figsize=(5.2, 5.4))
     axes = figure.add_axes((0, 0.06, 1, 0.94), aspect="equal")
