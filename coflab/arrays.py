@@ -33,8 +33,8 @@ class Component:
     descriptors: np.ndarray  # (m, d) unscaled; a numeric slot has its number as the one column
     fragments: csr_array | None  # (m, F) counts, or None for a number or a category
     families: Mapping[str, Sequence[int]] = field(default_factory=dict)  # columns of `descriptors`
-    is_category: bool = False  # then `descriptors` is the identity: a label is like no other
-    span: tuple[float, float] | None = None  # of a number that may be anything between two ends
+    is_category: bool = False  # If so, `descriptors` is the identity matrix: a one-hot encoding.
+    span: tuple[float, float] | None = None  # the bounds of a continuous parameter
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,12 @@ class Observations:
 
     rows: Rows
     values: np.ndarray  # (n,) in real units
-    below: np.ndarray  # (n,) bool: the true value lies below this one
+    below: np.ndarray  # (n,) bool: left-censored, so the true value lies below this one
     candidate: np.ndarray  # (n,) int: equal for assays of one structure, whoever made it
     sample: np.ndarray  # (n,) int: equal for assays of one synthesis
-    source: np.ndarray  # (n,) int: 0 for this lab; any other gets its own slope and noise
+    source: np.ndarray  # (n,) int: 0 for this lab; any other source gets its own slope and noise
     round: np.ndarray  # (n,) int: the round that the value belongs to, 0 for outside rows
-    memos: tuple[Memo | None, ...]  # (n,) what the model noted when it proposed the row
+    memos: tuple[Memo | None, ...]  # (n,) the prediction that was stored when the row was proposed
     cuts: Cuts | None = None
     maximize: bool = True
     floor: float | None = None  # no prediction goes below this: 0 for a rate
@@ -105,8 +105,9 @@ class Observations:
     @property
     def groups(self) -> np.ndarray:
         """Return (n, 1 + j) the source and the `origin`. Rows that share a nonzero code share an offset."""
-        origin = np.zeros_like(self.source) if self.origin is None else self.origin
-        return np.column_stack([self.source, origin])
+        if self.origin is None:
+            return np.column_stack([self.source, np.zeros_like(self.source)])
+        return np.column_stack([self.source, self.origin])
 
     def among(self, kept: np.ndarray) -> Observations:
         """Return the rows that `kept` (n,) marks."""
@@ -127,7 +128,7 @@ class QuickResults:
     name: str
     observations: Observations
     pool_sample: Rows  # a random sample of the pool, to show how the tested candidates compare
-    has_other_unit: bool  # than the full result
+    has_other_unit: bool  # whether its unit differs from that of the full results
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,20 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class _Stored:
+    """A dataclass that is kept in the campaign file as JSON."""
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> Self | None:
         """Read the stored JSON back, or return None where there was no model.
 
         A missing key takes its default. If it has no default, the result is None as well.
         """
-        needed = {entry.name for entry in fields(cls) if entry.default is entry.default_factory is MISSING}
-        if not stored or needed - stored.keys():
+        if not stored:
             return None
+        for entry in fields(cls):
+            is_required = entry.default is MISSING and entry.default_factory is MISSING
+            if is_required and entry.name not in stored:
+                return None
         return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
 
     def as_json(self) -> dict[str, Any]:
@@ -27,7 +32,7 @@ class _Stored:
 class Memo(_Stored):
     """The prediction that is stored with a proposal, from which later models are calibrated.
 
-    All is in real units. `under` and `over` are the ends of the uncalibrated 80% interval around `centre`. In
+    Every value is in real units. `under` and `over` are the ends of the uncalibrated 80% interval around `centre`. In
     an ensemble, `gp` and `nets` are each member's own prediction.
     """
 
@@ -56,11 +61,11 @@ class Summary(_Stored):
     bounds: int = 0
     outside_sources: int = 0
     papers: int = 0
-    cross_validated_rows: int = 0  # that the networks' weight was tested on
+    cross_validated_rows: int = 0  # the rows that the networks' weight was tested on
     interval_widening: float = 1.0
     calibration_results: int = 0
     disagreement: bool = False  # whether the members' disagreement was added to the process's uncertainty
-    agreements: Mapping[str, float] = field(default_factory=dict)  # of each tier with the full results
+    agreements: Mapping[str, float] = field(default_factory=dict)  # each tier's, with the full results
 
 
 @dataclass(frozen=True)

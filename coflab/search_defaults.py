@@ -1,4 +1,8 @@
-"""What the search assumes before any value. benchmarks/tuning/learn.py fits these across many tables."""
+"""The model's priors and the constants of exploration, which benchmarks/tuning/learn.py fits to many tables.
+
+The five constants of the exploration's schedule are the exception. They were set afterwards by hand, for both
+the hits and the best value, from sweeps with a fixed kernel on all the public tables.
+"""
 
 import json
 from dataclasses import dataclass
@@ -17,8 +21,8 @@ class Learned:
     rank_share: float  # Ranks tame a skewed target; the values themselves keep a big win looking big.
     convexity: float  # Differences among good values count for more than those among poor ones.
     # The kernel.
-    signal: float
-    noise: float  # of an assay, and again of a synthesis
+    signal: float  # The outputscale.
+    noise: float  # The variance of an assay, and also that of a synthesis.
     additive: float  # Each part's effect whatever its partners, beside the product of all parts.
     slopes: float  # A molecule's linear effect, which makes an extreme one worth an early try.
     # The odds that a molecule, a number or the properties matter, against the constant.
@@ -32,7 +36,7 @@ class Learned:
     fragments: float
     linear_descriptors: float
     linear_fragments: float
-    # In units of the typical distance between two values.
+    # The lengthscales, in units of the typical distance between two values.
     descriptors_length: float
     layout_length: float
     levels_length: float

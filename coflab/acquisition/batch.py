@@ -17,9 +17,11 @@ from coflab.arguments import one_of
 from coflab.arrays import Joint, Rows
 
 SHORTLIST = 20_000  # Of more rows than this, only the most promising enter the joint posterior.
-# The same where the sds are rough, and exact ones dear: so many rows, and so many more for each pick.
+# Where exact sds are costly, the shortlist has this many rows, and this many more for each pick. In three
+# simulated campaigns of 3,000 values, the batch of 8 was the same as with exact sds throughout.
 ROUGH_SHORTLIST, ROUGH_PER_PICK = 400, 20
-LEADING_SHARE = 0.1  # Of that list's length. It is drawn up again once one of so many leaders is not on it.
+# That shortlist is drawn up again once it lacks one of the leading rows, which number this share of its size.
+LEADING_SHARE = 0.1
 # With no model: the charge for each earlier use of a part, and the seeded variety, in standard deviations.
 REPEAT_CHARGE, COLD_VARIETY = 1.0, 0.15
 TIE_BREAK = 1e-6  # Far above rounding error, so that the seed settles ties and the thread count does not.
@@ -71,34 +73,51 @@ def choose_batch(
     if not isinstance(rule, Rule):
         rule = RULES[one_of(rule, "acquisition rule", RULES)]
     is_prior = surrogate.best is None
+    jitter = TIE_BREAK
+    if is_prior:
+        rule, jitter = UCB_WITHOUT_TORCH, COLD_VARIETY
+    if chance is None:
+        chance = np.ones(len(rows))
     random = np.random.default_rng(seed)
     scorer = _Scorer(
         surrogate,
-        rule=UCB_WITHOUT_TORCH if is_prior else rule,
+        rule=rule,
         rows=rows,
         pending=pending,
         weights=np.broadcast_to(explore, n),
-        bonus=bonus + random.normal(0, COLD_VARIETY if is_prior else TIE_BREAK, len(rows)),
+        bonus=bonus + random.normal(0, jitter, len(rows)),
         charge=charge,
         # With nothing to hold it back, a bonus would draw a whole first batch to a few favoured parts.
         charges_repeats=bool(is_prior and len(bonus) and np.ptp(bonus) > 0),
-        chance=np.ones(len(rows)) if chance is None else chance,
+        chance=chance,
         most_sd=most_sd,
     )
-    size = SHORTLIST if rough is None else ROUGH_SHORTLIST + ROUGH_PER_PICK * n
-    marginals = None
-    if len(rows) > size:
-        marginals = np.column_stack(surrogate.moments(rows)) if rough is None else rough
+    return _pick_in_turn(scorer, n, reserved, rough, random)
+
+
+def _pick_in_turn(
+    scorer: "_Scorer",
+    n: int,
+    reserved: np.ndarray | None,
+    rough: np.ndarray | None,
+    random: np.random.Generator,
+) -> list[Pick]:
+    """Return up to `n` picks, each conditioned on those before it. The arguments are as in `choose_batch`."""
+    surrogate, rows = scorer.surrogate, scorer.rows
+    size, marginals = _shortlist_size_and_marginals(surrogate, rows, n, rough)
     picks: list[Pick] = []
 
     # This loop runs again only if the shortlist is used up or outdated before the batch is full.
-    while len(picks) < n and len(ranked := scorer.ranked(picks, marginals)):
+    while len(picks) < n:
+        ranked = scorer.ranked(picks, marginals)
+        if not len(ranked):
+            break
         picked = np.array([pick.index for pick in picks], int)
         if marginals is None:
             among = np.delete(np.arange(len(rows)), picked)
         else:
             among = leading_rows(ranked, reserved, size)
-        awaited = pending[-MOST_PENDING:] + rows[picked]
+        awaited = scorer.pending[-MOST_PENDING:] + rows[picked]
         posterior = ConditionedPosterior(
             surrogate.joint(rows[among] + awaited),
             surrogate.noise,
@@ -120,6 +139,20 @@ def choose_batch(
     return picks
 
 
+def _shortlist_size_and_marginals(
+    surrogate: Surrogate, rows: Rows, n: int, rough: np.ndarray | None
+) -> tuple[int, np.ndarray | None]:
+    """Return the shortlist's size, and (N, 2) the means and sds to draw it up by, or None if all rows fit."""
+    size = SHORTLIST
+    if rough is not None:
+        size = ROUGH_SHORTLIST + ROUGH_PER_PICK * n
+    if len(rows) <= size:
+        return size, None
+    if rough is not None:
+        return size, rough
+    return size, np.column_stack(surrogate.moments(rows))
+
+
 @dataclass(frozen=True)
 class _Scorer:
     """What each of the rows is worth as the next pick. The fields are as in `choose_batch`."""
@@ -138,7 +171,9 @@ class _Scorer:
     def net_bonus(self, picks: list[Pick], among: np.ndarray) -> np.ndarray:
         """Return each row's bonus less its cost as the next pick, or -inf where it cannot be picked."""
         picked = [pick.index for pick in picks]
-        net = self.bonus[among] - self.charge(picked, among) if self.charge else self.bonus[among]
+        net = self.bonus[among]
+        if self.charge:
+            net = net - self.charge(picked, among)
         if self.charges_repeats:
             used = np.vstack([self.pending.parts, self.rows.parts[picked]])
             net = net - REPEAT_CHARGE * _uses(self.rows.parts[among], used)
@@ -152,7 +187,9 @@ class _Scorer:
             return among
         joint = independent(*marginals[among].T)
         attempts = net_posterior(joint, joint.sd, self.chance[among], net[among], self.most_sd)
-        return among[np.argsort(-self._scores(attempts, len(picks), lambda: np.array(HOPEFUL_WEIGHT)))]
+        # A lucky draw stands in for Thompson sampling's, so that no row with a chance is passed over.
+        scores = self._scores(attempts, len(picks), draw=lambda: np.array(HOPEFUL_WEIGHT))
+        return among[np.argsort(-scores)]
 
     def best(self, picks: list[Pick], posterior: ConditionedPosterior, among: np.ndarray) -> Pick | None:
         """Return the next pick from the rows `among`, whose `posterior` is given, unless none is allowed."""
@@ -183,7 +220,9 @@ class _Scorer:
 
 def leading_rows(ranked: np.ndarray, reserved: np.ndarray | None, size: int) -> np.ndarray:
     """Return the first `size` of the `ranked` rows and the first `size` reserved ones, in rising order."""
-    favoured = ranked[:0] if reserved is None else ranked[reserved[ranked]]
+    if reserved is None:
+        return np.unique(ranked[:size])
+    favoured = ranked[reserved[ranked]]
     return np.union1d(ranked[:size], favoured[:size])
 
 
@@ -197,9 +236,9 @@ def net_posterior(
     """
     credit = chance * np.minimum(most_sd / np.maximum(first_sd, LEAST_SD), 1)
     return Joint(
-        attempted(joint.mean, chance) + bonus,
-        np.maximum(credit * joint.sd, LEAST_SD),
-        lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
+        mean=attempted(joint.mean, chance) + bonus,
+        sd=np.maximum(credit * joint.sd, LEAST_SD),
+        covariance=lambda which: np.outer(credit, credit[which]) * joint.covariance(which),
     )
 
 

@@ -99,9 +99,10 @@ class ConditionedPosterior:
 
     @cached_property
     def _correlations(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return (a, n) each row's loadings on a anchor rows, and (n,) the sd that those leave."""
+        """Return (anchors, n) each row's loadings on the most hopeful rows, and (n,) the sd that is left."""
         bounds = upper_bound(self.mean + self._bonus, self.sd, HOPEFUL_WEIGHT)
-        shared = self._factor(np.argsort(-bounds)[:THOMPSON_ANCHORS], 1e-6)[:, : self._count] / self.sd
+        anchors = np.argsort(-bounds)[:THOMPSON_ANCHORS]
+        shared = self._factor(anchors, noise=1e-6)[:, : self._count] / self.sd
         return shared, np.sqrt(np.maximum(1 - (shared**2).sum(axis=0), 0))
 
     def _factor(self, which: np.ndarray, noise: float) -> np.ndarray:
@@ -111,5 +112,6 @@ class ConditionedPosterior:
         return np.linalg.inv(root) @ covariance
 
     def _covariance_rows(self, which: np.ndarray) -> np.ndarray:
+        """Return (k, n + pending) the conditioned covariance between the k rows `which` and all others."""
         factors = self.factors
         return self._joint.covariance(which).T - factors[:, which].T @ factors

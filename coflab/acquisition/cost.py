@@ -110,6 +110,7 @@ class Purchases:
         return (self.new & ~bought)[members] & distinct(members)
 
     def _fits(self, bought: np.ndarray, missing: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """Return (k,) whether each candidate's `missing` monomers can join the order within the limits."""
         fits = np.ones(len(members), dtype=bool)
         if self.max_new is not None:
             fits &= bought.sum() + missing.sum(axis=1) <= self.max_new
@@ -126,8 +127,12 @@ class Purchases:
 
     def _share_of_limits(self) -> np.ndarray:
         """Return (m,) the share of the tighter limit that buying each monomer would use."""
-        of_count = np.full(len(self.new), 1 / self.max_new if self.max_new else 0.0)
-        return np.maximum(of_count, np.nan_to_num(self.prices) / self.budget) if self.budget else of_count
+        share = np.zeros(len(self.new))
+        if self.max_new:
+            share += 1 / self.max_new
+        if self.budget:
+            share = np.maximum(share, np.nan_to_num(self.prices) / self.budget)
+        return share
 
 
 @dataclass(frozen=True)
@@ -138,17 +143,17 @@ class Effort:
     """
 
     purchases: Purchases
-    size: int  # of the batch
-    weight: float  # on availability
+    size: int  # the number of picks in the batch
+    weight: float  # the availability weight
     trouble: np.ndarray  # (m,) from `feasibility.trouble`
     unpublished: np.ndarray  # (m,) bool
     late: np.ndarray  # (m,) bool: would arrive after the round
     to_make: np.ndarray  # (m,) bool: not sold, and not on the shelf
     repeated: np.ndarray  # (m,) bool: has more than one assay behind it
-    may_make: bool  # Until this lab has some results, nothing is worth weeks of making a monomer.
+    may_make: bool  # False until this lab has some results: no monomer is yet worth weeks of synthesis.
     ready: np.ndarray  # (n,) bool: sound, with nothing to buy. The rest of the batch is kept for these.
-    listed: bool  # Without a stock list, many a "new" monomer is in the cupboard already.
-    cautious: bool  # Before there is a model, a batch has to sample many monomers.
+    listed: bool  # Whether there is a stock list. Without one, a "new" monomer may well be on the shelf.
+    cautious: bool  # Whether to charge for risk. Before there is a model, a batch must try many monomers.
 
     def among(self, rows: np.ndarray) -> "Effort":
         """Return the same costs for only these candidates."""
@@ -159,8 +164,9 @@ class Effort:
         purchases = self.purchases
         from_shelf = self.ready[picked].sum()
         if self.listed:
-            is_past_allowance = self._is_used_up(purchases.bought(picked).sum(), NEW)
-            price = NEW_PRICE_PAST if is_past_allowance else NEW_PRICE_WITHIN
+            price = NEW_PRICE_WITHIN
+            if self._is_used_up(purchases.bought(picked).sum(), NEW):
+                price = NEW_PRICE_PAST
             purchases = replace(purchases, cost=price * purchases.cost)
         hardship = TROUBLE_PRICE * self.trouble + LAST_RESORT * self.late + MAKING_PRICE * self.to_make
         charge = purchases.charge(picked, among, self.weight * hardship)

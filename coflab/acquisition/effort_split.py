@@ -74,20 +74,22 @@ def split_effort(
             It is inf past a limit.
     """
     random = np.random.default_rng(seed)
-    sequences: list[_Sequence] = []
+    sequences: list[_TierTests] = []
     for tier in tiers:
         # A tier may use the bottles that the earlier ones could need.
         earlier = [index for sequence in sequences for index in sequence.tests]
         most = min(count_within(effort - fewest, tier.cost), limits.BATCH)
-        sequences.append(_Sequence(tier, most, merit, partial(charge, earlier), random))
+        sequences.append(_TierTests(tier, most, merit, partial(charge, earlier), random))
 
     def counts(shares: np.ndarray) -> list[int]:
+        """Return how many tests each tier gets for its share of the effort."""
         spent = zip(shares, sequences, strict=True)
         return [
             min(count_within(share, sequence.tier.cost), len(sequence.tests)) for share, sequence in spent
         ]
 
     def finds(count: int, shares: np.ndarray) -> float:
+        """Return the finds expected of `count` full experiments, and of the tiers' shares."""
         tests = list(zip(sequences, counts(shares), strict=True))
         return _expected_finds(prospects, experiments[:count], tests, later)
 
@@ -110,10 +112,10 @@ def split_effort(
             shares = options[best]
 
     taken = zip(sequences, counts(shares), strict=True)
-    return Split(count, [sequence.tests[:number] for sequence, number in taken])
+    return Split(experiments=count, tests=[sequence.tests[:number] for sequence, number in taken])
 
 
-class _Sequence:
+class _TierTests:
     """One tier's tests in the order of their worth, and how their results would move the n means."""
 
     def __init__(
@@ -146,7 +148,7 @@ class _Sequence:
             is_open[best] = False
             self._posterior.condition_on(np.array([best]))
         half = random.standard_normal((DRAWS // 2, self._pending + len(self.tests)))
-        self._draws = np.vstack([half, -half])
+        self._draws = np.vstack([half, -half])  # In antithetic pairs.
 
     def after(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return (s, n) the shifts of the means after so many tests, and (n,) the variance removed."""
@@ -155,7 +157,7 @@ class _Sequence:
 
 
 def _expected_finds(
-    prospects: Prospects, made: Sequence[int], tests: list[tuple[_Sequence, int]], later: int
+    prospects: Prospects, made: Sequence[int], tests: list[tuple[_TierTests, int]], later: int
 ) -> float:
     """Return the finds expected of the experiments `made` now, and of the `later` ones after the `tests`."""
     from scipy.special import ndtr

@@ -10,11 +10,11 @@ from coflab.search_defaults import LEARNED, Learned
 
 TOP = 0.02  # The share of the candidates that count as finds.
 NEAREST = 0.004  # The quantile of the open candidates' distances that stands for the most hopeful.
-DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0
+DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0  # The distance to the top and the skew are clipped to these.
 LONG_SHOT_EVERY = 8
 # In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
 LIBRARY_SHARE = 0.5
-LEVELS = 64  # Tried in finding where the top starts.
+LEVELS = 64  # The size of the grid on which `top_level` is found.
 
 
 def top_level(mean: np.ndarray, sd: np.ndarray) -> float:
@@ -32,12 +32,16 @@ def top_level(mean: np.ndarray, sd: np.ndarray) -> float:
 def distance_to_top(mean: np.ndarray, sd: np.ndarray, is_open: np.ndarray) -> float:
     """Return how many of their own sds the most promising open candidates fall short of the `top_level`."""
     distances = (top_level(mean, sd) - mean) / sd
-    return float(np.quantile(distances[is_open] if is_open.any() else distances, NEAREST))
+    if is_open.any():
+        distances = distances[is_open]
+    return float(np.quantile(distances, NEAREST))
 
 
 def still_to_come(started: int, n: float, left: int | None, learned: Learned = LEARNED) -> float:
     """Return the experiments that follow a batch of `n`. With no plan, the usual length is assumed."""
-    return max(learned.usual_length - started - n, learned.usual_rest) if left is None else max(left - n, 0)
+    if left is None:
+        return max(learned.usual_length - started - n, learned.usual_rest)
+    return max(left - n, 0)
 
 
 def patience(to_come: float, learned: Learned = LEARNED) -> float:
@@ -54,4 +58,5 @@ def exploration(distance: float, skew: float, to_come: float, learned: Learned =
 
 def by_pick(explore: float, started: int, n: int, learned: Learned = LEARNED) -> np.ndarray:
     """Return (n,) each pick's weight. Every eighth is a long shot, to escape a local optimum."""
-    return explore * np.where((started + 1 + np.arange(n)) % LONG_SHOT_EVERY, 1.0, learned.long_shot)
+    is_long_shot = (started + 1 + np.arange(n)) % LONG_SHOT_EVERY == 0
+    return explore * np.where(is_long_shot, learned.long_shot, 1.0)

@@ -10,15 +10,15 @@ USAGE = {"common": 1.0, "known": 0.8, "": 0.7, "rare": 0.7}
 HOME_MADE = 0.4  # Beside a monomer that is sold, one that has to be made costs weeks.
 # Ertl and Schuffenhauer's score runs from 1 (easy) to 10. Plain aromatics get about 2, porphyrins about 4.
 EASY_SA, HARD_SA, HARDEST_EASE = 2.0, 6.0, 0.5
-USED = 0.95  # The campaign has had it once, though none may be left.
-ON_ORDER = 0.9
+USED = 0.95  # The ease of a monomer that the campaign has had once, though none may be left.
+ON_ORDER = 0.9  # The ease of a common monomer that has to be ordered.
 PATIENCE_DAYS = 60  # The lead time that halves a monomer's worth: about two months of rounds.
 ROUND_DAYS = 14  # A monomer that takes longer than this to arrive would hold up the round.
 # What is left of the chance with the weakest amine. A β-ketoenamine locks each link as it forms, so its
 # aldehyde takes amines that no other would.
 WEAKEST_AMINE, WEAKEST_WHEN_LOCKED = 0.4, 0.75
 SECOND_CHANCE = 0.5  # What each failure after the first leaves of a monomer that has never worked.
-USUAL_SUCCESS = 0.85  # Of syntheses, as in surrogate/success.py.
+USUAL_SUCCESS = 0.85  # The share of syntheses that work, as in surrogate/success.py.
 PRIOR_SYNTHESES = 2  # A recipe is judged as if it had also done as usual this many times.
 FAILURE = -0.5  # What a failed synthesis counts as, in standard deviations from the mean result.
 FLOOR = 0.01  # Keeps the logarithm finite.

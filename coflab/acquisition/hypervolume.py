@@ -26,9 +26,11 @@ from coflab.surrogate.posterior import MarginalModel
 
 LEVELS = np.linspace(-12, 12, 481)  # A grid on the transformed scale, for turning it into real units.
 FANTASIES = 8
-SHORTLIST = 3000  # Rows that enter the joint posterior,
-SCORED = 200  # and those of them that BoTorch scores for each pick.
-OPTIMISM = 2.0  # Standard deviations. The scale is matched out to here, since that is where a gain lies.
+SHORTLIST = 3000  # The rows that enter the joint posterior.
+SCORED = 200  # Those of them that BoTorch scores for each pick.
+# A posterior is skewed in real units. Its normal stand-in matches it at the median and this many standard
+# deviations above, since that is where a gain lies.
+OPTIMISM = 2.0
 EFFORT = 2.0  # A cost of one standard deviation divides the gain by e to this power.
 NO_GAIN = 1e-9  # Below this, candidates go by how near the front they might come.
 CHUNK = 2000
@@ -45,17 +47,25 @@ class Target:
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
     def real(self, levels: np.ndarray) -> np.ndarray:
-        """Return transformed values in real units."""
+        """Return transformed values in real units. Those of a known objective are in real units already."""
+        if not self.surrogate:
+            return levels
         return np.interp(levels, LEVELS, self.values)
 
     def chance(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-        """Return (n,) the chance of meeting the threshold, from means and sds on the transformed scale."""
+        """Return (n,) the chance of meeting the threshold, from means and sds on the transformed scale.
+
+        For a known objective, `mean` holds its values, and each either meets the threshold or does not.
+        """
+        if not self.surrogate:
+            return meets([self.aim], mean[:, None])
         inside = LEVELS[meets([self.aim], self.values[:, None])]
         if not len(inside):
             threshold = self.aim.at_least or self.aim.at_most or 0
             inside = LEVELS[[np.abs(self.values - threshold).argmin()]]
         half = (LEVELS[1] - LEVELS[0]) / 2
-        low, high = (torch.tensor((end - mean) / sd) for end in (inside[0] - half, inside[-1] + half))
+        low = torch.tensor((inside[0] - half - mean) / sd)
+        high = torch.tensor((inside[-1] + half - mean) / sd)
         return (torch.special.ndtr(-low) - torch.special.ndtr(-high)).numpy()
 
 
@@ -97,12 +107,18 @@ class TradeOff:
             return np.where(np.isin(among, picked), -np.inf, bonus[among] - charge(picked, among))
 
         # This loop runs again only if a hard limit uses up the shortlist before the batch is full.
-        while len(picks) < n and (rough := margin + net_bonus(np.arange(len(rows)))).max() > -np.inf:
+        while len(picks) < n:
+            rough = margin + net_bonus(np.arange(len(rows)))
+            if not np.isfinite(rough.max()):
+                break
             ranked = np.argsort(-rough)[: np.isfinite(rough).sum()]
             among = leading_rows(ranked, reserved, SHORTLIST)
             awaited = np.array(pending_rows + [pick.index for pick in picks], dtype=int)
             fantasies = _Fantasies(self, rows + pending, among, awaited, n - len(picks), random)
-            while len(picks) < n and (net := net_bonus(among)).max() > -np.inf:
+            while len(picks) < n:
+                net = net_bonus(among)
+                if not np.isfinite(net.max()):
+                    break
                 posteriors = fantasies.posteriors()
                 margins = np.mean([posterior.margin for posterior in posteriors], axis=0)
                 best = np.argsort(-(margins + net))[: min(SCORED, np.isfinite(net).sum())]
@@ -135,7 +151,7 @@ class TradeOff:
                 middle[:, at] = target.real(mean)
                 lucky[:, at] = target.real(mean + OPTIMISM * self.explore * sd)
             elif not target.aim.is_goal:
-                chance *= target.chance(mean, sd) if target.surrogate else meets([target.aim], mean[:, None])
+                chance *= target.chance(mean, sd)
 
         def gains(values: np.ndarray) -> np.ndarray:
             return gains_of(aims, (values - self.baseline.reference) / self.baseline.spread)
@@ -143,9 +159,12 @@ class TradeOff:
         points = np.vstack([self.baseline.measured, fantasised])
         points = gains(points[meets(aims, points)])
         front = points[(points > 0).all(axis=1) & ~is_beaten(points, points)]
-        return _GoalPosterior(gains(middle), (gains(lucky) - gains(middle)) / OPTIMISM, chance, front)
+        return _GoalPosterior(
+            mean=gains(middle), sd=(gains(lucky) - gains(middle)) / OPTIMISM, chance=chance, front=front
+        )
 
     def _unconditioned(self, rows: Rows, *, rough: bool = False) -> _GoalPosterior:
+        """Return the rows' posterior with nothing pending. With `rough`, its sds may be upper bounds."""
         means, sds = [], []
         for target in self.targets:
             if target.surrogate:
@@ -179,7 +198,10 @@ class _GoalPosterior(NamedTuple):
 
     @property
     def margin(self) -> np.ndarray:
-        """Return (n,) how far beyond the front a lucky result would lie. It is quick, and never flat."""
+        """Return (n,) how far beyond the front a lucky result would lie.
+
+        This is far quicker than EHVI, and still ranks the rows where that rounds to 0.
+        """
         lucky = self.mean + OPTIMISM * self.sd
         margin = lucky.min(axis=1)
         for point in self.front:
@@ -198,7 +220,7 @@ class _GoalPosterior(NamedTuple):
 
         def expected_in(cells: BoxDecomposition) -> torch.Tensor:
             expected = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
-            return torch.cat([*map(expected, moments.split(CHUNK))])
+            return torch.cat([expected(chunk) for chunk in moments.split(CHUNK)])
 
         # The gain is all that a result would dominate, less what the front dominates already. That region
         # is several times quicker to cut into boxes than the rest is.
@@ -224,8 +246,11 @@ class _Fantasies:
         self._count = len(among)
         self._rows = np.append(among, awaited)
         self._awaited = list(range(len(among), len(self._rows)))  # Indices into `_rows`.
-        self._conditioned = [
-            ConditionedPosterior(
+
+        def conditioned(target: Target) -> ConditionedPosterior | None:
+            if not target.surrogate:
+                return None
+            return ConditionedPosterior(
                 target.surrogate.joint(rows[among] + rows[awaited]),
                 target.surrogate.noise,
                 pending=len(awaited),
@@ -233,17 +258,17 @@ class _Fantasies:
                 bonus=np.zeros(len(among)),
                 random=random,
             )
-            if target.surrogate
-            else None
-            for target in trade_off.targets
-        ]
+
+        self._conditioned = [conditioned(target) for target in trade_off.targets]
         draws = random.standard_normal((len(self._conditioned), FANTASIES // 2, len(awaited) + room))
         self._base_samples = np.hstack([draws, -draws])  # In antithetic pairs.
 
     def posteriors(self) -> list[_GoalPosterior]:
         """Return the posterior in each fantasy. While nothing is awaited, there is only one."""
         targets = self._trade_off.targets
-        base_samples = self._base_samples if self._awaited else self._base_samples[:, :1]
+        base_samples = self._base_samples
+        if not self._awaited:
+            base_samples = base_samples[:, :1]
         means, sds = [], []
         for target, posterior, samples in zip(targets, self._conditioned, base_samples, strict=True):
             if posterior:
@@ -256,7 +281,7 @@ class _Fantasies:
         posteriors = []
         for fantasy in np.stack(means, axis=1):
             awaited = zip(targets, fantasy[:, self._awaited], strict=True)
-            results = [target.real(mean) if target.surrogate else mean for target, mean in awaited]
+            results = [target.real(mean) for target, mean in awaited]
             posteriors.append(
                 self._trade_off.goal_posterior(fantasy[:, : self._count], sds, np.column_stack(results))
             )
@@ -273,4 +298,5 @@ class _Fantasies:
 
 
 def _log_scores(improvement: np.ndarray, margin: np.ndarray, bonus: np.ndarray) -> np.ndarray:
+    """Return (n,) the logarithm of the EHVI, plus the bonus. The `margin` orders rows that have no gain."""
     return np.log(improvement + NO_GAIN * np.exp(margin.clip(-50, 0))) + EFFORT * bonus

@@ -28,7 +28,7 @@ class Aim(Protocol):
 
 def gains_of(objectives: Sequence[Aim], values: np.ndarray) -> np.ndarray:
     """Return (n, g) the goals among `values` (n, k), signed so that more is better."""
-    signed = values * [1 if objective.maximize else -1 for objective in objectives]
+    signed = values * np.where([objective.maximize for objective in objectives], 1, -1)
     return signed[:, [objective.is_goal for objective in objectives]]
 
 

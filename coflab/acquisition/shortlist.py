@@ -13,10 +13,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 EXACT_UP_TO = 100_000  # Rows that are all scored, in a few seconds.
-PARTNERS = 10  # That each monomer is first scored with, at least and on average.
-STEPS, FEWEST_A_STEP = 3, 5000
-TRAITS, SWEEPS = 3, 8
-RIDGE = 1.0  # On a monomer's traits, where the scores scatter by 1 about the effects.
+PARTNERS = 10  # Each monomer is first scored with at least this many partners, on average.
+STEPS, FEWEST_A_STEP = 3, 5000  # The refits of the low-rank model, and the fewest rows scored after each.
+TRAITS, SWEEPS = 3, 8  # The rank of the interactions, and the passes of alternating least squares.
+RIDGE = 1.0  # The penalty on a monomer's traits, where the scores scatter by 1 about the effects.
 BLOCK = 2**16  # Rows estimated at a time, which then stay in the processor's cache.
 
 
@@ -50,7 +50,8 @@ def shortlist(
             estimates = np.where(is_scored[rows], -np.inf, table.estimate(members, rows))
             best = rows[_highest(estimates, step)]
             to_score.append(best[~is_scored[best]])
-        if len(fresh := np.sort(np.concatenate(to_score))):
+        fresh = np.sort(np.concatenate(to_score))
+        if len(fresh):
             scores[fresh] = score(fresh)
             is_scored[fresh] = True
             scored = np.append(scored, fresh)
@@ -104,10 +105,12 @@ class LowRankModel:
         found = []
         for start in range(0, len(rows), BLOCK):
             some = rows[start : start + BLOCK]
-            first, last = (
-                terms[side].take(members[:, -side][some], axis=0, mode="clip").T for side in (0, 1)
-            )
-            found.append(sum(map(np.multiply, first[1:], last[1:]), first[0] + last[0]))
+            first = terms[0].take(members[:, 0][some], axis=0, mode="clip").T
+            last = terms[1].take(members[:, -1][some], axis=0, mode="clip").T
+            total = first[0] + last[0]
+            for trait in range(1, 1 + TRAITS):
+                total += first[trait] * last[trait]
+            found.append(total)
         return self._level + self._scale * np.concatenate(found)
 
 

@@ -63,6 +63,7 @@ class AssayModel:
         return self._gp.posterior(prior, self._kernel(rows, self._seen, self._shared, self._own))
 
     def _log_posterior(self, choice: tuple[int, ...]) -> float:
+        """Return the log marginal likelihood, less 1 for each hyperparameter off its middle value."""
         departures = sum(index != 1 for index in choice)
         return self._fitted(choice).log_likelihood() - departures
 
@@ -79,4 +80,5 @@ class AssayModel:
 
 
 def _hyperparameters(choice: tuple[int, ...]) -> tuple[float, float, float]:
+    """Return the shared variance, the own share and the noise at these three indices of the grid."""
     return SHARED[choice[0]], OWN_SHARE[choice[1]], NOISES[choice[2]]

@@ -1,4 +1,4 @@
-"""What the model's track record on its own proposals says: how wide its intervals, and whom to trust.
+"""Calibrating the width of the intervals and the weight of the networks by the results of past proposals.
 
 Proposals are the rows on which the model is most hopeful and least sure, so its errors there are larger
 than cross-validation suggests. Only past proposals are a fair sample of the next ones.
@@ -13,8 +13,10 @@ from coflab.search_defaults import LEARNED
 from coflab.surrogate.grouping import group_means
 from coflab.surrogate.training_rows import Prepared
 
-USUAL_WIDENING, WIDENING_ROWS = 1.15, 8  # Before any record, and how many results that is worth.
-MOST_EXTRA_WIDTH, HALVING_COUNT = 0.4, 32  # With no values, and the number of values that halves it.
+USUAL_WIDENING = 1.15  # The factor on the intervals before any proposal has a result.
+WIDENING_ROWS = 8  # That factor has as much weight as this many results.
+MOST_EXTRA_WIDTH = 0.4  # The share by which an interval that rests on no values is widened further.
+HALVING_COUNT = 32  # The number of values at which that share is halved.
 SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
 NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
 FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
@@ -72,21 +74,27 @@ def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
     noted = np.array(
         [(stored.centre, stored.under, stored.over, stored.gp, stored.nets) for stored in memos], float
     ).T
-    centre, under, over, gp, nets = map(levels, np.where(np.isnan(noted), noted[0], noted))
+    noted = np.where(np.isnan(noted), noted[0], noted)  # With one member, both take the `centre`.
+    centre, under, over, gp, nets = map(levels, noted)
     rounds = np.unique(observations.round[at], return_inverse=True)[1]
     weights = FADING ** (rounds.max() - rounds)
     measured = levels(observations.values[at])
     half_width = np.abs(np.where(measured > centre, over, under) - centre)
     widening = _widening(np.abs(measured - centre) / np.maximum(half_width, 1e-9), weights)
 
-    # Within rounds: picks fall short of the member that chose them, which would flatter any gloomier one.
+    # Picks tend to fall short of the member that chose them, which would favour any more pessimistic one.
+    # So the gaps are centred within each round.
     gap, miss = nets - gp, measured - gp
     gap -= group_means(gap, rounds)[rounds]
-    return Calibration(widening, BlendEvidence(weights @ (gap * miss), weights @ gap**2, len(at)))
+    record = BlendEvidence(gaps_by_misses=weights @ (gap * miss), squared_gaps=weights @ gap**2, rows=len(at))
+    return Calibration(widening, record)
 
 
 def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
-    """Return the factor at which the intervals would have held 80% of the time, drawn to the usual one."""
+    """Return the factor at which the intervals would have held 80% of the time, drawn to the usual one.
+
+    `misses` (n,) are the errors in half-widths of their intervals, and have these (n,) `weights`.
+    """
     order = np.argsort(misses)
     reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
     needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)

@@ -26,7 +26,9 @@ def minimise(
     Gradients smaller than `damping` take steps in proportion to their size. Each of the `decays` adds that
     multiple of half a parameter's sum of squares to the loss.
     """
-    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    # Adam's state: the running means of the gradients and of their squares, and the number of steps taken.
+    means = [torch.zeros_like(parameter) for parameter in parameters]
+    squares = [torch.zeros_like(parameter) for parameter in parameters]
     counts = [torch.zeros(()) for _ in parameters]
     update = partial(adam, beta1=momentum, beta2=0.95, eps=damping, weight_decay=0, amsgrad=False)
     for step in range(steps):

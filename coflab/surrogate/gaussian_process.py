@@ -1,7 +1,8 @@
-"""The Gaussian process member of the ensemble, with its noise model and with bounds taken as bounds.
+"""The Gaussian process member of the ensemble, with its noise model and its censored values.
 
-`loss` and `moments` give what GPyTorch's marginal likelihood and predictions give, without its lazy
-operators. benchmarks/claims/numerics.py shows what that saves.
+`Process.loss` and `ProcessPosterior.moments` give what GPyTorch's marginal likelihood and predictions give,
+without its lazy operators. benchmarks/claims/numerics.py shows what that saves. A censored value, such as
+"<50", is called a bound. GPyTorch's exact models take none, so expectation propagation is written out here.
 """
 
 from __future__ import annotations
@@ -28,8 +29,8 @@ from coflab.surrogate.training_rows import Prepared, Scatter, Training, subsampl
 
 # Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.
 NOISE_SD = 1.5
-OUTSIDE_PRIOR = (math.log(0.15), 1.0)  # What other labs' values have on top of that,
-SOURCE_SD = 0.8  # and how far one source's may be from the others'.
+OUTSIDE_PRIOR = (math.log(0.15), 1.0)  # The further noise variance of other labs' values.
+SOURCE_SD = 0.8  # How far one source's further noise may be from the others'.
 GROUP_SD = 0.3  # How far the variance between papers or set-ups may be from what the alignment found.
 OUTSIDE_LEVEL = 1.0  # The variance of what the alignment left of the gap between this lab and all others.
 LEAST_NOISE = 2e-3
@@ -37,12 +38,12 @@ ROUGH_NOISE = 0.06  # The usual variance of one assay, and again of one synthesi
 MOST_FREEDOM = 40  # Repeats of a few COFs never pin down the noise of all the others.
 
 MOST_LEARNING_ROWS = 400  # Enough to settle a few dozen hyperparameters.
-BOUND_NOISE = 0.2  # For the first guess at a value under a bound.
-STEPS, RATE = 18, 0.45
-SWEEPS = 4  # Of expectation propagation over the bounds.
+BOUND_NOISE = 0.2  # The variance of the first guess at a censored value.
+STEPS, RATE = 18, 0.45  # Adam's steps, and its first learning rate.
+SWEEPS = 4  # The passes of expectation propagation over the bounds.
 # An exact variance is quadratic in the training rows. Past so many, a rough one rests on only a few of them.
 COSTLY_ROWS, ROUGH_ROWS = 400, 128
-CHUNK_CELLS = 2**20  # Of the kernel at a time, so that no passing array is larger than 8 MB.
+CHUNK_CELLS = 2**20  # Kernel entries worked out at a time, so that no temporary array exceeds 8 MB.
 
 
 class Process(gpytorch.models.ExactGP):
@@ -62,8 +63,8 @@ class Process(gpytorch.models.ExactGP):
         like: Process | None = None,
     ) -> None:
         likelihood = GaussianLikelihood()
-        # In place of its one variance for all rows.
-        likelihood.noise_covar = Noise(prepared, ROUGH_NOISE if has_quirks else LEARNED.noise)
+        usual_noise = ROUGH_NOISE if has_quirks else LEARNED.noise
+        likelihood.noise_covar = Noise(prepared, usual_noise)  # This replaces its homoskedastic noise.
         super().__init__(None, None, likelihood)
         self.kernel = MixtureKernel(points, signal * prepared.alignment.signal, has_quirks=has_quirks)
         # The process estimates the papers' offsets again, so that their uncertainty reaches its predictions.
@@ -95,11 +96,9 @@ class Process(gpytorch.models.ExactGP):
         noise = self.likelihood.noise_covar
         _, modules, priors, values, _ = zip(*self.named_priors(), strict=True)
         parameters = [value(module) for module, value in zip(modules, values, strict=True)]
-        # All the priors as one, which takes a fraction of the steps.
-        means, sds = (
-            torch.cat([prior.mean for prior in priors]),
-            torch.cat([prior.stddev for prior in priors]),
-        )
+        # The priors are joined into one distribution, which takes far fewer tensor operations.
+        means = torch.cat([prior.mean for prior in priors])
+        sds = torch.cat([prior.stddev for prior in priors])
         prior = torch.distributions.Normal(means, sds, validate_args=False)
 
         def loss() -> torch.Tensor:
@@ -144,10 +143,11 @@ class Process(gpytorch.models.ExactGP):
 
 
 class ProcessPosterior:
-    """A `process` given all its training rows. Making it turns each bound among those into a noisy value.
+    """The posterior of a fitted `process`, from one stored Cholesky factor of its training covariance.
 
-    The large arrays are kept here because a GPyTorch module refers to itself, and so is freed only much later
-    than it is dropped.
+    Making it replaces each bound among the process's training targets by a noisy value. The process must not
+    change afterwards. The large arrays are kept here because a GPyTorch module has reference cycles, and so
+    is freed only when the garbage collector next runs.
     """
 
     def __init__(self, process: Process) -> None:
@@ -160,9 +160,10 @@ class ProcessPosterior:
         process.train_targets = torch.tensor(target)
         noise.extra_variance = torch.tensor(extra_variance)
         covariance[np.diag_indices_from(covariance)] += extra_variance
-        spread = slice(None, None, math.ceil(len(target) / ROUGH_ROWS))
-        self._rough = self._own.take(spread), _root(covariance[spread, spread].copy())
-        self._root = _root(covariance)
+        few = slice(None, None, math.ceil(len(target) / ROUGH_ROWS))
+        self._rough_points = self._own.take(few)
+        self._rough_root = _root(covariance[few, few].copy())
+        self._root = _root(covariance)  # This overwrites the covariance, so it comes last.
         whitened = _whitened(self._root, target[:, None])
         self._weights = _whitened(self._root.T, whitened, upper=True)[:, 0]
 
@@ -183,9 +184,8 @@ class ProcessPosterior:
         They are then too high, and the means exact.
         """
         if rough and self.is_costly:
-            own, root = self._rough
-            across = self.process.covariance(points, own, kept=self._tables)
-            return self.mean(points), self._variance(points, _explained(across, root))
+            across = self.process.covariance(points, self._rough_points, kept=self._tables)
+            return self.mean(points), self._variance(points, _explained(across, self._rough_root))
         mean, variance = np.empty((2, len(points.parts)))
         for rows in slices(len(mean), CHUNK_CELLS // len(self._weights)):
             mean[rows], variance[rows], _ = self.joint(points.take(rows))
@@ -202,14 +202,15 @@ class ProcessPosterior:
         return mean, self._variance(points, explained), explained
 
     def _variance(self, points: Points, explained: np.ndarray) -> np.ndarray:
+        """Return (n,) the posterior variances, given the factor E of `joint`."""
         prior = self.process.covariance(points, points, diag=True, kept=self._tables)[:, 0]
         return np.maximum(prior - np.einsum("ij,ij->i", explained, explained), 1e-9)
 
     def held_out(self, held: np.ndarray, rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Predict the training rows `held` from the rows `rest`.
+        """Predict the h training rows `held` from the rows `rest`.
 
-        Returns what their structures are expected to give, how far their values are from the whole
-        prediction, which includes any offsets shared with the rest, and the covariance of those misses.
+        Returns (h,) the posterior mean without any offsets, (h,) the residuals from a prediction that
+        includes the offsets shared with the rest, and (h, h) the covariance of those residuals.
         """
         rows = np.append(held, rest)
         noise = self.process.likelihood.noise_covar
@@ -223,11 +224,8 @@ class ProcessPosterior:
         explained = _whitened(root, total[count:, :count]).T
         whitened = _whitened(root, values[count:, None])[:, 0]
         expected = whitened @ _whitened(root, signal[count:, :count])
-        return (
-            expected,
-            values[:count] - explained @ whitened,
-            total[:count, :count] - explained @ explained.T,
-        )
+        residuals = values[:count] - explained @ whitened
+        return expected, residuals, total[:count, :count] - explained @ explained.T
 
 
 class _Misfit(torch.autograd.Function):
@@ -269,7 +267,8 @@ class Noise(gpytorch.Module):
             _informed(usual, prepared.sample_scatter),
             OUTSIDE_PRIOR,
         ]
-        learn(self, "kinds", *np.array(priors).T.copy())
+        means, sds = np.array(priors).T.copy()
+        learn(self, "kinds", means, sds)  # The log variances of an assay, a synthesis and an outside value.
         learn(self, "by_source", np.zeros(prepared.training.source.max() + 1), SOURCE_SD)
         learn(self, "by_group", np.log(prepared.alignment.group_variances + LEAST_NOISE), GROUP_SD)
 
@@ -362,8 +361,10 @@ def _within_bounds(covariance: np.ndarray, training: Training) -> tuple[np.ndarr
     for _ in range(SWEEPS):
         precisions = torch.cholesky_inverse(_root(left + np.diag(extra_variance[bounded]))).numpy()
         precision = precisions.diagonal()
+        # The cavity distribution: each bounded row's prediction from all the others.
         mean = target[bounded] - precisions @ (target[bounded] - expected) / precision
         sd = np.sqrt(1 / precision - extra_variance[bounded])
+        # The value and the precision that would give that distribution the moments of its truncation.
         room = (side * (mean - bound) / sd).clip(-30, 4)
         log_tail = torch.special.log_ndtr(torch.tensor(room)).numpy()
         hazard = np.exp(-(room**2) / 2 - log_tail) / math.sqrt(2 * math.pi)

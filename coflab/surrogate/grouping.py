@@ -42,6 +42,8 @@ def shared_groups(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     kinds = np.zeros((2 ** len(used), codes.shape[1]))
     for bit, kind in enumerate(used.tolist()):
         column = codes[:, kind].astype(np.int32)
-        case += (column[:, None] == np.where(column, column, -1)) * case.dtype.type(1 << bit)
-        kinds[:, kind] = np.arange(len(kinds)) >> bit & 1
+        is_shared = column[:, None] == np.where(column == 0, -1, column)
+        # A case is a binary number with one bit for each kind that is in use.
+        case += is_shared * case.dtype.type(1 << bit)
+        kinds[:, kind] = (np.arange(len(kinds)) >> bit) & 1
     return case, kinds

@@ -26,24 +26,25 @@ from coflab.surrogate.grouping import distinct_indices, groups, slices
 from coflab.surrogate.model_inputs import Points, informative_fragments
 from coflab.surrogate.similarity import Slot, matern, mixture, squared_distances
 
-MOST_TRENDS, CONTENDERS = 3, 200
-ODDS = 20  # Against there being any trend. One accepted too early draws the search to its extremes.
-FEWEST_ROWS = 8  # With the fragment, and without: one lucky outlier is no trend.
-SLOPE_VARIANCE = 0.5  # On the transformed scale, for a count that changes by its standard deviation.
-STEEPEST = 3.0  # Standard deviations of a count beyond which the line is not followed.
+MOST_TRENDS = 3
+CONTENDERS = 200  # The fragments that are considered for a trend.
+ODDS = 20  # The prior odds against any trend. One that is accepted too early draws the search to extremes.
+FEWEST_ROWS = 8  # A trend needs this many rows with the fragment and without, so that no outlier makes one.
+SLOPE_VARIANCE = 0.5  # The prior variance of a trend's effect, for a count that changes by its sd.
+STEEPEST = 3.0  # A count is clipped at this many standard deviations from its mean.
 
-STRAIGHT_SHARE = 0.4  # Of the properties' kernel. The rest is smooth.
+STRAIGHT_SHARE = 0.4  # The linear share of the properties' kernel. The rest is an RBF kernel.
 SETTING_SHARES = (0.85, 0.15)  # A ranking mostly carries over to other conditions, but not wholly.
 PROPERTY_LENGTHSCALE = 1.5
 LEVEL_VARIANCE = 1.0  # The rows measured are no fair sample, so their mean is not the pool's.
-SHIFT_VARIANCE = 1.0  # Of what the alignment left of a condition's effect.
-SIGNAL_SD = 0.8  # Of a log variance. The target has a variance of 1.
+SHIFT_VARIANCE = 1.0  # The prior variance of the part of a condition's effect that the alignment left.
+SIGNAL_SD = 0.8  # The sd of the prior on a log variance. The target has a variance of 1.
 # Relevance is held tighter: a component that a few rows make look irrelevant is never explored again.
 RELEVANCE_SD, SHARE_SD = 0.5, 0.7
 # What is peculiar to one candidate, which no likeness to others explains. Without this term, a table's
 # outstanding COF would pass for noise, since outside values are allowed far more of that than our own.
 QUIRK_VARIANCE = 0.2
-AGREEMENT_PRIOR = (2.0, 1.5)  # On the logit of the share of this lab's differences that a source sees.
+AGREEMENT_PRIOR = (2.0, 1.5)  # The mean and sd of the logit of an outside source's slope against this lab.
 # A large matrix is worked out in tiles of so many columns and cells, which stay in the processor's cache.
 TILE_COLUMNS, TILE_CELLS = 128, 2**16
 KEPT_CELLS = 1_000_000  # Up to this size, a table of all of a slot's values is worked out once and kept.
@@ -69,8 +70,8 @@ NO_TRENDS = Trends(np.zeros(0, int), np.zeros(0), np.zeros(0))
 def clear_trends(counts: csr_array, target: np.ndarray, covariance: Callable[[], np.ndarray]) -> Trends:
     """Choose trends by forward selection among `counts` (n, F).
 
-    `covariance` gives (n, n) that of `target` without any trend. A fragment needs a Bayes factor greater than
-    `ODDS` times the number of fragments that could have been picked.
+    `covariance` returns the (n, n) covariance of `target` (n,) without any trend. A fragment needs a Bayes
+    factor greater than `ODDS` times the number of fragments that could have been picked.
     """
     fragments = informative_fragments(counts, target, CONTENDERS)
     columns = counts[:, fragments].toarray()
@@ -113,7 +114,8 @@ def _parameter(name: str, module: gpytorch.Module) -> Tensor:
 
 def property_shares(count: int, odds: float) -> np.ndarray:
     """Return (2 + count,) the shares of the constant, the smooth kernel and each property's line."""
-    return mixture(odds, [1 - STRAIGHT_SHARE, *(STRAIGHT_SHARE / count for _ in range(count))])
+    of_lines = [STRAIGHT_SHARE / count for _ in range(count)]
+    return mixture(odds, [1 - STRAIGHT_SHARE, *of_lines])
 
 
 def inputs(points: Points) -> Tensor:
@@ -162,11 +164,13 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return torch.where(from_numpy(source != 0), self.log_odds[source].sigmoid(), 1.0)
 
     def forward(self, x1: Tensor, x2: Tensor, *, diag: bool = False, **_: Any) -> Tensor:
-        """Return the covariance between two tensors of `inputs`, as GPyTorch asks for it."""
+        """Return (..., n, n') the covariance between two tensors of `inputs`, or with `diag` (..., n)."""
         if x1.dim() > 2:
             return torch.stack([self.forward(*pair, diag=diag) for pair in zip(x1, x2, strict=True)])
         covariance = self.between(self._points(x1), self._points(x2), diag=diag)()
-        return covariance[:, 0] if diag else covariance
+        if diag:
+            return covariance[:, 0]
+        return covariance
 
     def between(
         self, these: Points, those: Points, *, diag: bool = False, kept: KeptTables | None = None
@@ -181,20 +185,27 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return Tables(mixed, torch.addcmul(additive * (mixed - constant), LEARNED.slopes * variance, slopes))
 
     def fixed_tables(self, index: int, slot: Slot, other: Slot | None) -> Tables:
-        """Return the tables of the slot at this index, for the parameters as they are now."""
+        """Return the tables of the slot at this index, for the parameters as they are now.
+
+        They are (m, m') against the values of `other`, or with None (m, 1) for each value against itself.
+        """
         shares = self.shares()[index]
         mixed = slot.mixed(other or slot, shares.numpy(), diag=other is None)
         slopes = slot.slopes(other or slot, diag=other is None)
         return self.tables(from_numpy(mixed), from_numpy(slopes), shares[0])
 
     def tables_to_keep(self, others: Sequence[Slot]) -> KeptTables:
-        """Return the tables of every value against these `others` and itself, if those are small enough."""
-        return {
-            (slot, against): self.fixed_tables(index, slot, against)
-            for index, (slot, other) in enumerate(zip(self._like.slots, others, strict=True))
-            for against, columns in ((other, len(other)), (None, 1))
-            if len(slot) * columns <= KEPT_CELLS
-        }
+        """Return the tables of every value against these `others` and itself, if those are small enough.
+
+        The tables hold only while the parameters stay as they are, so call this after the fit.
+        """
+        kept: KeptTables = {}
+        for index, (slot, other) in enumerate(zip(self._like.slots, others, strict=True)):
+            if len(slot) * len(other) <= KEPT_CELLS:
+                kept[slot, other] = self.fixed_tables(index, slot, other)
+            if len(slot) <= KEPT_CELLS:
+                kept[slot, None] = self.fixed_tables(index, slot, None)
+        return kept
 
     def lines(self, points: Points) -> Tensor:
         """Return (n, l) the inputs that have a linear effect: the level, conditions and trends."""
@@ -204,9 +215,14 @@ class MixtureKernel(gpytorch.kernels.Kernel):
         return from_numpy(np.column_stack(lines))
 
     def _points(self, x: Tensor) -> Points:
+        """Return the points that a tensor of `inputs` stands for."""
         ends = np.cumsum([columns.shape[1] for columns in self._like[1:-1]])
         parts, properties, settings, source = np.split(x.detach().numpy(), ends, axis=1)
         return Points(self._like.slots, parts.astype(int), properties, settings, source[:, 0].astype(int))
+
+
+# The kernel matrix is built from three kinds of structured matrix. Each has `strip`, which returns a `Strip`
+# of some of its columns, and `times`, which returns (n,) its product with (n',) weights without forming it.
 
 
 class _LookUp(NamedTuple):
@@ -221,7 +237,8 @@ class _LookUp(NamedTuple):
         return lambda rows: table.index_select(0, self.row[rows])
 
     def times(self, weights: Tensor) -> Tensor:
-        return (self.table @ self.column.bincount(weights, self.table.shape[1]))[self.row]
+        by_column = self.column.bincount(weights, minlength=self.table.shape[1])
+        return (self.table @ by_column)[self.row]
 
 
 class _InnerProducts(NamedTuple):
@@ -249,15 +266,16 @@ class _Matches(NamedTuple):
         return lambda rows: torch.where(self.these[rows, None] == self.those[columns], self.variance, 0.0)
 
     def times(self, weights: Tensor) -> Tensor:
-        return self.variance * self.those.bincount(weights, int(self.these.max()) + 1)[self.these]
+        by_code = self.those.bincount(weights, minlength=int(self.these.max()) + 1)
+        return self.variance * by_code[self.these]
 
 
 class _Pieces(NamedTuple):
     """The kernel, which is (straight + smooth × 2 ** exponent) × every factor + every term."""
 
-    straight: _InnerProducts
-    smooth: Tensor
-    exponent: _InnerProducts
+    straight: _InnerProducts  # the constant and the linear kernel of the properties
+    smooth: Tensor  # the outputscale of their RBF kernel
+    exponent: _InnerProducts  # the base-2 logarithm of that kernel
     factors: list[_LookUp]
     terms: list[_LookUp | _InnerProducts | _Matches]
 
@@ -278,14 +296,16 @@ class _Pieces(NamedTuple):
 
 
 class _SlotComparison:
-    """The slot at one index, compared between n points and n' others, or with no others, within each."""
+    """One slot's part in the kernel between n points and n' others. With no others, it is the diagonal."""
 
     def __init__(
         self, kernel: MixtureKernel, index: int, these: Points, those: Points | None, kept: KeptTables
     ) -> None:
         self._kernel = kernel
         slot, row = these.slots[index], these.parts[:, index]
-        other, column = (those.slots[index], those.parts[:, index]) if those else (None, np.zeros(1, int))
+        other, column = None, np.zeros(1, int)
+        if those is not None:
+            other, column = those.slots[index], those.parts[:, index]
         self._fixed: Tables | None = None
         if (slot, other) in kept:
             used, row = distinct_indices(row)
@@ -322,19 +342,21 @@ class KernelMatrix:
     ) -> None:
         self._kernel = kernel
         self._diag = diag
-        self._shape = len(these.parts), 1 if diag else len(those.parts)
+        others = None if diag else those
+        width = 1 if diag else len(those.parts)
+        self._shape = len(these.parts), width
         self._sources = these.source, those.source
         self._slots = [
-            _SlotComparison(kernel, index, these, None if diag else those, kept)
-            for index in range(len(these.slots))
+            _SlotComparison(kernel, index, these, others, kept) for index in range(len(these.slots))
         ]
         self._lines = self._inner_products(kernel.lines(these), kernel.lines(those))
         # Each with a column of ones, for the constant.
         self._properties = [_beside(points.properties, 1.0) for points in (these, those)]
 
-        # The exponent of the smooth kernel, in base 2.
+        # The RBF kernel's exponent, in base 2. It is x·y − |x|²/2 − |y|²/2, which is one inner product.
         scale = math.log2(math.e) / PROPERTY_LENGTHSCALE**2
-        mine, theirs = (np.einsum("ij,ij->i", *[points.properties] * 2) / -2 for points in (these, those))
+        mine = np.einsum("ij,ij->i", these.properties, these.properties) / -2
+        theirs = np.einsum("ij,ij->i", those.properties, those.properties) / -2
         self._exponent = self._inner_products(
             scale * _beside(these.properties, mine, 1.0), _beside(those.properties, 1.0, theirs)
         )
@@ -385,9 +407,8 @@ class KernelMatrix:
         """Return the pieces of the matrix under the kernel's present parameters."""
         kernel = self._kernel
         *of_slots, of_properties, of_settings = kernel.shares()
-        constant, smooth, slopes = (kernel.log_variance.exp() * of_properties).split(
-            [1, 1, len(of_properties) - 2]
-        )
+        variances = kernel.log_variance.exp() * of_properties
+        constant, smooth, slopes = variances.split([1, 1, len(of_properties) - 2])
         mine, theirs = self._properties
         straight = self._inner_products(torch.cat([2 * len(slopes) * slopes, constant]) * mine, theirs)
         pieces = _Pieces(straight, smooth, self._exponent, factors=[], terms=[self._lines])
@@ -409,10 +430,13 @@ class KernelMatrix:
             matrix *= self._kernel.agreement(mine)[:, None]
         if theirs.any():
             agreement = self._kernel.agreement(theirs)
-            matrix *= agreement[:, None] if self._diag else agreement
+            if self._diag:
+                agreement = agreement[:, None]
+            matrix *= agreement
         return matrix
 
     def _inner_products(self, left: Tensor, right: Tensor) -> _InnerProducts:
+        """Return the inner products of `left` (n, d) with `right` (n', d), or only their diagonal."""
         if self._diag:
             return _InnerProducts((left * right).sum(dim=1, keepdim=True), right.new_ones(1, 1))
         return _InnerProducts(left, right)

@@ -19,7 +19,7 @@ OWN_NOISE = 0.2
 # taken to differ by a factor of about 1.4, and lamps, loadings and pH values by 1.25 each.
 STRUCTURE_VARIANCE, OUTSIDE_NOISE, CONDITION_VARIANCE = 1.0, 0.05, 0.5
 SOURCE_VARIANCE, PAPER_VARIANCE, SETUP_VARIANCE = 0.25, 0.1, 0.05
-VARIANCE_SD = 0.8  # Of the normal prior on the logarithm of each.
+VARIANCE_SD = 0.8  # The sd of the normal prior on the logarithm of each.
 # The scatter that structure does not explain: in a source that is rough but sound, and in a useless one.
 ROUGH_NOISE, USELESS_NOISE = 0.25, 0.7
 MOST_LEARNING_ROWS = 300  # Enough to settle a handful of variances.
@@ -77,9 +77,12 @@ class MixedModel:
         for codes, variance in zip(self._groups.T, of_groups, strict=True):
             totals = np.bincount(codes, weights)
             by_code.append({code: variance * totals[code] for code in np.unique(codes).tolist() if code})
+        of_outside = 0.0  # With no rows from this lab, there is nothing for the others to differ from.
+        if not self._outside.all():
+            of_outside = wide * weights[self._outside].sum()
         return Effects(
             of_conditions=coefficients @ (weights @ self._design),
-            of_outside=0.0 if self._outside.all() else wide * weights[self._outside].sum(),
+            of_outside=of_outside,
             of_groups=by_code,
             structure_variance=of_structure,
             group_variances=np.array(of_groups),
@@ -88,9 +91,10 @@ class MixedModel:
     def evidence_of_use(self, source: int) -> float:
         """Return the log odds, from the data, that a source's values follow structure and are not noise."""
         rows = self._groups[:, 0] == source
-        sound = self._likeliest([(self._outside, ROUGH_NOISE)])
-        useless = self._likeliest([(self._outside & ~rows, ROUGH_NOISE), (rows, USELESS_NOISE)], ~rows)
-        return sound[1] - useless[1]
+        _, if_sound = self._likeliest([(self._outside, ROUGH_NOISE)])
+        noises = [(self._outside & ~rows, ROUGH_NOISE), (rows, USELESS_NOISE)]
+        _, if_useless = self._likeliest(noises, structured=~rows)
+        return if_sound - if_useless
 
     def _covariance(
         self, variances: np.ndarray, which: np.ndarray | slice, kernel: np.ndarray, noisy: list[np.ndarray]

@@ -11,13 +11,12 @@ from coflab.arrays import Rows
 from coflab.surrogate.grouping import distinct_indices
 from coflab.surrogate.similarity import Slot
 
-FARTHEST = 4.0  # Standard deviations of a property beyond which a trend is not followed.
-
-SCREENED = 4  # Times the number wanted: how many of the strongest are checked for copies.
+FARTHEST = 4.0  # A property is clipped at this many standard deviations from its mean.
+SCREENED = 4  # For each fragment that is wanted, this many of the strongest are checked for duplicates.
 
 
 class Points(NamedTuple):
-    """n `Rows` after scaling, with the source of each: the inputs of the kernel and the networks."""
+    """The inputs of the kernel and the networks: n `Rows` after scaling, with the source of each."""
 
     slots: tuple[Slot, ...]
     parts: np.ndarray  # (n, c) rows of the slots
@@ -31,9 +30,12 @@ class Points(NamedTuple):
 
     def compact(self) -> Points:
         """Return the same points, on slots that hold only the values that they use."""
-        used = [distinct_indices(column) for column in self.parts.T]
-        slots = tuple(slot[values] for slot, (values, _) in zip(self.slots, used, strict=True))
-        return self._replace(slots=slots, parts=np.column_stack([where for _, where in used]))
+        slots, parts = [], []
+        for slot, column in zip(self.slots, self.parts.T, strict=True):
+            used, places = distinct_indices(column)
+            slots.append(slot[used])
+            parts.append(places)
+        return self._replace(slots=tuple(slots), parts=np.column_stack(parts))
 
     def identities(self) -> np.ndarray:
         """Return (n, c) numbers that are all equal for points of the same candidate."""
@@ -45,7 +47,9 @@ class Points(NamedTuple):
         """Return (n, F) the fragment counts of whole candidates, or some columns of those."""
         slots = zip(self.slots, self.parts.T, strict=True)
         counts = [slot.fragments[:, fragments][at] for slot, at in slots if slot.fragments is not None]
-        return sum(counts[1:], counts[0]) if counts else csr_array((len(self.parts), 0))
+        if counts:
+            return sum(counts[1:], counts[0])
+        return csr_array((len(self.parts), 0))
 
 
 class PropertyScale:
@@ -80,7 +84,7 @@ def informative_fragments(counts: csr_array, target: np.ndarray, most: int) -> n
     first: dict[bytes, int] = {}
     for fragment, pattern in zip(strongest.tolist(), patterns, strict=True):
         first.setdefault(pattern.tobytes(), fragment)
-    return np.array([*first.values()][:most])
+    return np.array(list(first.values())[:most])
 
 
 def common_fragments(counts: csr_array, most: int) -> np.ndarray:

@@ -13,13 +13,13 @@ from coflab.surrogate.model_inputs import Points, common_fragments, informative_
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.training_rows import Training
 
-WIDTH = 24  # Of each of the two hidden layers.
+WIDTH = 24  # The units in each of the two hidden layers.
 FUSED_FRAGMENTS, PLAIN_FRAGMENTS = 96, 1024
 DESCRIPTOR_AXES = 24  # Principal axes kept of each component's descriptors.
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 50, 500
 RATE = 0.02
 FIRST_SPREADS = (0.3, 0.2, 0.05)  # The sd of each layer's weights before training.
-DECAY = 0.1  # On the squared weights, against the sum of squared errors.
+DECAY = 0.1  # The penalty on the squared weights, which is added to the sum of squared errors.
 BLOCK = 512  # Rows predicted at a time, so that a layer's values stay in the processor's cache.
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
 
@@ -64,6 +64,7 @@ class Networks:
         centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
         coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, fused=design.fused) for slot in points.slots]
+
         # A view is one set of fragment counts for a row: its own, or those of one of its cuts.
         views = own
         choices = np.arange(len(own))[:, None]
@@ -82,16 +83,20 @@ class Networks:
         first, biases, *self._later = self._train(
             (views - centre) / scale, choices, rest, training, weights * ~left_out
         )
+
         # The first layer is a sum over the parts, so each molecule's term is worked out once.
         ends = np.cumsum([len(self.fragments), *(descriptors.shape[1] for descriptors in coordinates)])
         of_fragments, *of_parts, self._of_whole = np.split(np.hstack([*first.numpy()]), ends)
         of_fragments = of_fragments / scale[:, None]
-        self._terms = [
-            descriptors @ of_part
-            + (0 if slot.fragments is None else slot.fragments[:, self.fragments] @ of_fragments)
-            for slot, descriptors, of_part in zip(points.slots, coordinates, of_parts, strict=True)
-        ]
+        self._terms: list[np.ndarray] = []  # For each slot, (m, members × WIDTH).
+        for slot, descriptors, of_part in zip(points.slots, coordinates, of_parts, strict=True):
+            terms = descriptors @ of_part
+            if slot.fragments is not None:
+                terms += slot.fragments[:, self.fragments] @ of_fragments
+            self._terms.append(terms)
         self._terms[0] += biases.numpy().ravel() - centre @ of_fragments
+
+        # The noise is estimated from each network's errors on the values that it left out.
         tested = left_out * weights * (training.side == 0)
         errors = (tested * (self.members(points).T - training.target) ** 2).sum()
         # About half of one network's error is its own scatter, which the spread of the members covers.
@@ -111,8 +116,9 @@ class Networks:
 
     def _whole(self, points: Points) -> np.ndarray:
         """Return (n, w) the inputs that belong to no one part."""
-        columns = [points.properties, points.settings] if self.design.fused else [points.settings]
-        return np.hstack(columns)
+        if self.design.fused:
+            return np.hstack([points.properties, points.settings])
+        return points.settings
 
     def _train(
         self,
@@ -130,7 +136,8 @@ class Networks:
         members, count = weights.shape
         layers = []
         for inputs, outputs, sd in zip(self.shape, self.shape[1:], FIRST_SPREADS, strict=False):
-            layers += [self._random.normal(0, sd, (members, size, outputs)) for size in (inputs, 1)]
+            layers.append(self._random.normal(0, sd, (members, inputs, outputs)))  # The weights.
+            layers.append(self._random.normal(0, sd, (members, 1, outputs)))  # The biases.
         parameters = [torch.tensor(layer, dtype=torch.float32, requires_grad=True) for layer in layers]
         goal = np.where(training.side == 0, training.target, training.bound)
         view_of, rest_of, goal_of, side_of, weight_of = (
@@ -168,14 +175,18 @@ def _axes(slot: Slot, *, fused: bool) -> np.ndarray:
     """Return (d, r) the projection from a slot's descriptors to the networks' inputs."""
     if slot.is_category:
         return np.eye(slot.descriptors.shape[1])  # No label is to be left without an input.
-    return slot.axes[:, : DESCRIPTOR_AXES if fused or slot.fragments is None else 0]
+    if slot.fragments is not None and not fused:
+        return slot.axes[:, :0]  # Without fusion, a molecule is seen by its fragments alone.
+    return slot.axes[:, :DESCRIPTOR_AXES]
 
 
 def _choices(candidate: np.ndarray, candidate_of_cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (n, v) the views of each row, and the cuts that these use. The rows' own counts come first."""
     used = np.flatnonzero(np.isin(candidate_of_cut, candidate))
     used = used[np.argsort(candidate_of_cut[used], kind="stable")]
-    start, end = (np.searchsorted(candidate_of_cut[used], candidate, side) for side in ("left", "right"))
+    start = np.searchsorted(candidate_of_cut[used], candidate, "left")
+    end = np.searchsorted(candidate_of_cut[used], candidate, "right")
+    # Each row cycles through its own counts and its cuts, until it has as many views as any row.
     turn = np.arange((end - start).max() + 1) % (end - start + 1)[:, None]
     own_view = np.arange(len(candidate))[:, None]
     cut_views = len(candidate) + start[:, None] + turn - 1

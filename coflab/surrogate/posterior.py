@@ -1,6 +1,7 @@
 """The surrogates as BoTorch models, on which its acquisition functions run. All is on the transformed scale.
 
 Candidates are discrete, so there are no gradients: use `optimize_acqf_discrete`, or score them directly.
+There are no fantasy models either, so look-ahead acquisition functions do not run.
 """
 
 from abc import abstractmethod
@@ -16,7 +17,7 @@ from linear_operator import to_linear_operator
 
 from coflab.arrays import Joint
 
-JOINT_ROWS = 1024  # Taken together at a time, since their covariance is square.
+JOINT_ROWS = 1024  # Rows evaluated at a time, since their covariance grows as the square.
 
 
 class GaussianModel(Model):
@@ -44,11 +45,15 @@ class GaussianModel(Model):
         means, covariances = zip(*map(self._moments, sets), strict=True)
         mean = torch.tensor(np.concatenate(means)).view(*batch, q)
         covariance = torch.tensor(np.concatenate(covariances)).view(*batch, q, q)
-        if observation_noise is not False:
-            noise = self.noise if observation_noise is True else observation_noise[..., 0]
-            covariance.diagonal(dim1=-2, dim2=-1).add_(noise)
+        variances = covariance.diagonal(dim1=-2, dim2=-1)
+        if isinstance(observation_noise, torch.Tensor):
+            variances.add_(observation_noise[..., 0])
+        elif observation_noise:
+            variances.add_(self.noise)
         posterior = GPyTorchPosterior(MultivariateNormal(mean, to_linear_operator(covariance)))
-        return posterior_transform(posterior=posterior, X=X) if posterior_transform else posterior
+        if posterior_transform:
+            return posterior_transform(posterior=posterior, X=X)
+        return posterior
 
     def _moments(self, sets: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
         """Return (b, q) means and (b, q, q) covariances. Rows that sets share are worked out once."""

@@ -27,17 +27,27 @@ from coflab.surrogate.training_rows import Prepared, Training, subsample_rows
 # The prior chance of each agreement. A group rarely declares a test that it has no faith in, and a few
 # tests read lower for a better material.
 AGREEMENTS = {
-    **{-0.9: 0.015, -0.7: 0.015, -0.4: 0.01, 0.0: 0.2, 0.15: 0.02, 0.3: 0.04, 0.5: 0.1},
-    **{0.65: 0.14, 0.78: 0.17, 0.88: 0.14, 0.95: 0.09, 0.98: 0.06},
+    -0.9: 0.015,
+    -0.7: 0.015,
+    -0.4: 0.01,
+    0.0: 0.2,
+    0.15: 0.02,
+    0.3: 0.04,
+    0.5: 0.1,
+    0.65: 0.14,
+    0.78: 0.17,
+    0.88: 0.14,
+    0.95: 0.09,
+    0.98: 0.06,
 }
 USUAL_AGREEMENT = 0.6  # What a tier is expected to reach before it has any result.
-QUIRK_SHARE = 0.15  # Of the rest's variance, which is peculiar to a candidate.
+QUIRK_SHARE = 0.15  # The share of the rest's variance that is peculiar to a candidate.
 NOISE = 0.03
 MOST_PAIRS = 150  # Far more than it takes to settle an agreement.
 
 
 class Scale(NamedTuple):
-    """One idea of how full results are spread over the pool, on their transformed scale."""
+    """One hypothesis of how full results are spread over the pool, on their transformed scale."""
 
     sd: float
     level_variance: float  # of their mean, about that of the quick values
@@ -116,7 +126,7 @@ class QuickTrend:
     ) -> None:
         self._tiers = {tier.results.name: tier for tier in tiers}
         self.is_costly = any(tier.process.is_costly for tier in tiers)
-        own = None if full is None else _own_rows(full.training)
+        own = _own_rows(full)
 
         def scales(tier: FittedTier) -> list[Scale]:
             if tier is not shared:
@@ -127,6 +137,7 @@ class QuickTrend:
             ]
 
         def centred(tier: FittedTier) -> Training | None:
+            """Return the full results. On a shared scale, they are centred on the tier's typical value."""
             if own is None or full is None or tier is not shared:
                 return own
             typical = tier.process.transform.back(np.array([tier.pool_moments[0]]))
@@ -139,7 +150,9 @@ class QuickTrend:
         self.slopes = {first: self.agreements[first].slope}
         self.rest_variance = self.agreements[first].rest_variance
         for name in others:
-            rest = None if own is None else replace(own, target=own.target - self.moments(own.rows)[0])
+            rest = None
+            if own is not None:
+                rest = replace(own, target=own.target - self.moments(own.rows)[0])
             scale = Scale(self.rest_variance**0.5, level_variance=2.0, chance=1.0)
             further = _agreement(prior, self._tiers[name], rest, [scale])
             self.slopes[name] = further.slope
@@ -167,9 +180,9 @@ class QuickTrend:
         """Return the posterior of the full result at these rows, given that of the rest."""
         parts = [rest, *(self.of_tier(name, rows)[0] for name in self.slopes)]
         return Joint(
-            np.sum([part.mean for part in parts], axis=0),
-            np.sqrt(np.sum([part.sd**2 for part in parts], axis=0)),
-            lambda which: np.sum([part.covariance(which) for part in parts], axis=0),
+            mean=np.sum([part.mean for part in parts], axis=0),
+            sd=np.sqrt(np.sum([part.sd**2 for part in parts], axis=0)),
+            covariance=lambda which: np.sum([part.covariance(which) for part in parts], axis=0),
         )
 
 
@@ -209,13 +222,18 @@ class QuickGuide:
         return process.posterior(prior, variance * self._prior.covariance(rows, full.rows))
 
 
-def _own_rows(training: Training) -> Training | None:
-    own = training[training.source == 0]
-    return own[subsample_rows(own.target, own.source, MOST_PAIRS, best_share=0)] if len(own) else None
+def _own_rows(full: Prepared | None) -> Training | None:
+    """Return at most `MOST_PAIRS` of this lab's training rows, or None if it has none."""
+    if full is None:
+        return None
+    own = full.training[full.training.source == 0]
+    if not len(own):
+        return None
+    return own[subsample_rows(own.target, own.source, MOST_PAIRS, best_share=0)]
 
 
 def _agreement(prior: Prior, tier: FittedTier, full: Training | None, scales: Sequence[Scale]) -> Agreement:
-    """Weigh every agreement under every scale by how well it accounts for the `full` results."""
+    """Return the posterior on a grid of every agreement and every scale, given the `full` results."""
     pool_mean, pool_sd = tier.pool_moments
     agreement = np.repeat(list(AGREEMENTS), len(scales))
     sd, level_variance, scale_chance = np.tile(np.transpose(scales), len(AGREEMENTS))
@@ -226,15 +244,14 @@ def _agreement(prior: Prior, tier: FittedTier, full: Training | None, scales: Se
         joint = tier.process.joint(full.rows)
         unsettled = joint.covariance(np.arange(len(full)))
         likeness = _likeness(prior, full.rows, tier.results.pool_sample)
-        log_likelihoods = np.array(
-            [
-                SmallGP(
-                    b**2 * unsettled + rest * likeness + level + NOISE * np.eye(len(full)),
-                    full.target - b * (joint.mean - pool_mean),
-                ).log_likelihood()
-                for b, rest, level in zip(slope, rest_variance, level_variance, strict=True)
-            ]
-        )
+        noise = NOISE * np.eye(len(full))
+        log_likelihoods = np.empty(len(weights))
+        for at in range(len(weights)):
+            covariance = (
+                slope[at] ** 2 * unsettled + rest_variance[at] * likeness + level_variance[at] + noise
+            )
+            residuals = full.target - slope[at] * (joint.mean - pool_mean)
+            log_likelihoods[at] = SmallGP(covariance, residuals).log_likelihood()
         weights *= np.exp(log_likelihoods - log_likelihoods.max())
     weights /= weights.sum()
     by_agreement = weights.reshape(len(AGREEMENTS), -1).sum(axis=1)

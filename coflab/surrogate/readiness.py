@@ -5,7 +5,7 @@ import numpy as np
 from coflab.arrays import Observations
 
 MODELS = ("ensemble", "nets", "gp")
-FEWEST_CANDIDATES = 4  # With fewer, a prediction would be the prior dressed up as a result.
+FEWEST_CANDIDATES = 4  # With fewer, a prediction would be little more than the prior.
 Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
 
 

@@ -61,8 +61,9 @@ class RecipeModel:
     @property
     def ready(self) -> bool:
         """Return whether a chance means anything: that takes enough syntheses, outcomes and recipes."""
-        outcomes = {*(self._grades > CRYSTALLINE_ABOVE).tolist()}
-        is_varied = len(outcomes) == 2 and np.ptp(self._tried.recipes, axis=0).any()
+        is_crystalline = self._grades > CRYSTALLINE_ABOVE
+        has_both_outcomes = is_crystalline.any() and not is_crystalline.all()
+        is_varied = has_both_outcomes and np.ptp(self._tried.recipes, axis=0).any()
         return bool(len(self._grades) >= FEWEST_SYNTHESES and is_varied)
 
     def chances(self, asked: Trials) -> np.ndarray:
@@ -80,9 +81,12 @@ class RecipeModel:
         mean = mean + favour
         taken: list[int] = []
         while len(taken) < min(failed + n, len(mean)):
-            margins = self._margins(mean, covariance)
-            margins[taken] = -np.inf
-            pick = len(taken) if len(taken) < failed else int(margins.argmax())
+            if len(taken) < failed:
+                pick = len(taken)
+            else:
+                margins = self._margins(mean, covariance)
+                margins[taken] = -np.inf
+                pick = int(margins.argmax())
             taken.append(pick)
             gain = covariance[pick] / (covariance[pick, pick] + self._prior.noise)
             mean = mean + gain * min(AMORPHOUS_GRADE - mean[pick], 0.0)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # The base kernels that follow the constant, in the order of `Slot.kernels`, by their names in `Learned`.
 SMOOTH = ("descriptors", "layout", "levels")
 MOLECULE_KERNELS = (*SMOOTH, "fragments", "linear_descriptors", "linear_fragments")
-FAR = 3.0  # A number has two kernels, and the second reaches this much further.
+FAR = 3.0  # A number has two Matérn kernels, and the second has this many times the lengthscale.
 CATEGORY_ODDS = 0.8  # Two labels are taken to be about as alike as two unrelated molecules.
 LAYOUT_SLOPES = 0.3  # The layout's part in a molecule's own linear effect; the descriptors have the rest.
 REDUNDANCY_POWER = 7  # Two descriptors count as half the same at |r| = 0.9.
@@ -36,11 +36,11 @@ class Slot:
     """A component, scaled for comparing its values. Shapes are as in `Component`."""
 
     # Each (m, d) and centred, with a mean squared distance of 1 between rows: for a molecule, its
-    # descriptors, its layout and its frontier levels; for a number, that number; for a label, a mark.
+    # descriptors, its layout and its frontier levels; for a number, that number; for a label, one-hot.
     families: tuple[np.ndarray, ...]
     fragments: csr_array | None  # (m, F) counts
     usual: np.ndarray  # (F,) the component's mean counts
-    scatter: float  # and the mean squared distance of its counts from those
+    scatter: float  # the mean squared distance of its counts from `usual`
     is_category: bool = False
 
     @classmethod
@@ -54,8 +54,8 @@ class Slot:
     def _scaled(cls, component: Component) -> Slot:
         values = component.descriptors
         if component.is_category:
-            marks = (values - values.mean(axis=0)) / 2**0.5
-            return cls((marks,), fragments=None, usual=np.zeros(0), scatter=1.0, is_category=True)
+            one_hot = (values - values.mean(axis=0)) / 2**0.5
+            return cls((one_hot,), fragments=None, usual=np.zeros(0), scatter=1.0, is_category=True)
         if component.span:
             # As if the values were spread evenly, so that the scale does not follow those tried so far.
             low, high = component.span
@@ -63,20 +63,22 @@ class Slot:
             return cls((scaled,), fragments=None, usual=np.zeros(0), scatter=1.0)
         if component.fragments is None:
             return cls((_scaled(values),), fragments=None, usual=np.zeros(0), scatter=1.0)
-        layout, levels = (component.families[name] for name in (LAYOUT, LEVELS))
+        layout, levels = component.families[LAYOUT], component.families[LEVELS]
         families = np.delete(values, layout, axis=1), values[:, layout], values[:, levels]
         usual = component.fragments.sum(axis=0) / len(values)
         scatter = component.fragments.power(2).sum() / len(values) - usual @ usual
-        return cls(
-            tuple(map(_scaled, families)), component.fragments, usual, scatter if scatter > 1e-9 else 1.0
-        )
+        if scatter <= 1e-9:  # Every value has the same counts.
+            scatter = 1.0
+        return cls(tuple(map(_scaled, families)), fragments=component.fragments, usual=usual, scatter=scatter)
 
     def __len__(self) -> int:
         return len(self.families[0])
 
     def __getitem__(self, values: np.ndarray) -> Slot:
-        fragments = None if self.fragments is None else self.fragments[values]
-        return replace(self, families=tuple(family[values] for family in self.families), fragments=fragments)
+        families = tuple(family[values] for family in self.families)
+        if self.fragments is None:
+            return replace(self, families=families)
+        return replace(self, families=families, fragments=self.fragments[values])
 
     def covering(self, values: np.ndarray) -> tuple[Slot, np.ndarray]:
         """Return a slot that holds all of `values` (n,) without repeats, and (n,) where they are in it."""
@@ -89,7 +91,9 @@ class Slot:
         """Return (J,) each base kernel's weight in the mixture, before any data."""
         if self.fragments is not None:
             return mixture(learned.molecule_odds, [getattr(learned, name) for name in MOLECULE_KERNELS])
-        return mixture(CATEGORY_ODDS, [1]) if self.is_category else mixture(learned.number_odds, [1, 1])
+        if self.is_category:
+            return mixture(CATEGORY_ODDS, [1])
+        return mixture(learned.number_odds, [1, 1])
 
     def lengths(self, learned: Learned = LEARNED) -> list[float]:
         """Return the lengthscales of the Matérn kernels."""
@@ -110,7 +114,9 @@ class Slot:
         """Return (d, r) the principal axes of `descriptors`, the leading first, each with a fixed sign."""
         variances, axes = np.linalg.eigh(self.descriptors.T @ self.descriptors)
         axes = axes[:, variances > 1e-6 * variances.max(initial=0)][:, ::-1]
-        return axes * np.where(np.sqrt(np.arange(1, len(axes) + 1)) @ axes < 0, -1, 1)
+        # An eigenvector's sign is arbitrary, so each is turned to point along one fixed direction.
+        direction = np.sqrt(np.arange(1, len(axes) + 1))
+        return axes * np.where(direction @ axes < 0, -1, 1)
 
     @cached_property
     def identities(self) -> np.ndarray:
@@ -123,7 +129,7 @@ class Slot:
 
         The first is constant. A molecule's others are in the order of `MOLECULE_KERNELS`.
         """
-        yield np.broadcast_to(1.0, (len(self), 1 if diag else len(other)))
+        yield np.broadcast_to(1.0, self._table_shape(other, diag=diag))
         if self.fragments is None:
             apart = squared_distances(self.families[0], other.families[0], diag=diag)
             if self.is_category:
@@ -134,20 +140,20 @@ class Slot:
         pairs = list(zip(self._molecules[0].families, other._molecules[0].families, strict=True))
         for pair, length in zip(pairs, self.lengths(), strict=True):
             yield self._by_value(matern(squared_distances(*pair, diag=diag) / length**2), other, diag=diag)
-        # Tanimoto's, on square roots so that a tenth phenyl adds less than a first.
+        # The Tanimoto kernel, on square roots so that a tenth phenyl adds less than a first.
         roots, totals, overlaps = zip(self._counts, other._counts, strict=True)
         shared = products(roots[0], roots[1], diag=diag)
         either = _sums(totals, diag=diag) - shared
         yield np.divide(shared, either, out=np.ones_like(shared), where=either > 0)
+        # The linear kernel of the descriptors.
         yield self._by_value(2 * products(*pairs[0], diag=diag), other, diag=diag)
-        # A sum of group contributions. The counts are centred after the product, so that they stay sparse.
-        yield (
-            products(self.fragments, other.fragments, diag=diag) - _sums(overlaps, diag=diag)
-        ) / self.scatter
+        # The linear kernel of the counts, which are centred after the product so that they stay sparse.
+        uncentred = products(self.fragments, other.fragments, diag=diag)
+        yield (uncentred - _sums(overlaps, diag=diag)) / self.scatter
 
     def mixed(self, other: Slot, shares: np.ndarray, *, diag: bool = False) -> np.ndarray:
         """Return (m, m') the sum of the base kernels, weighted by their `shares` (J,)."""
-        total = np.zeros((len(self), 1 if diag else len(other)))
+        total = np.zeros(self._table_shape(other, diag=diag))
         for share, kernel in zip(shares, self.kernels(other, diag=diag), strict=True):
             total += share * kernel
         return total
@@ -155,7 +161,7 @@ class Slot:
     def slopes(self, other: Slot, *, diag: bool = False) -> np.ndarray:
         """Return (m, m') the kernel of a molecule's own linear effect. A number or a label has none."""
         if self.fragments is None:
-            return np.zeros((len(self), 1 if diag else len(other)))
+            return np.zeros(self._table_shape(other, diag=diag))
         table = products(self._molecules[0].descriptors, other._molecules[0].descriptors, diag=diag)
         return self._by_value(table, other, diag=diag)
 
@@ -167,6 +173,12 @@ class Slot:
         if self.fragments is not None:
             shares[1:] *= [not name.startswith("linear") for name in MOLECULE_KERNELS]
         return slot.mixed(other, shares / shares.sum()).take(column, axis=1)[row]
+
+    def _table_shape(self, other: Slot, *, diag: bool) -> tuple[int, int]:
+        """Return the shape of a kernel between the two slots: (m, m'), or (m, 1) with `diag`."""
+        if diag:
+            return len(self), 1
+        return len(self), len(other)
 
     @cached_property
     def _molecules(self) -> tuple[Slot, np.ndarray]:
@@ -181,8 +193,9 @@ class Slot:
 
     def _by_value(self, table: np.ndarray, other: Slot, *, diag: bool) -> np.ndarray:
         """Turn a table between the two slots' `_molecules` into (m, m') one between their values."""
-        columns = table if diag else table.take(other._molecules[1], axis=1)
-        return columns[self._molecules[1]]
+        if not diag:
+            table = table.take(other._molecules[1], axis=1)
+        return table[self._molecules[1]]
 
     @cached_property
     def _counts(self) -> tuple[csr_array, np.ndarray, np.ndarray]:
@@ -206,8 +219,9 @@ def products(left: Any, right: Any, *, diag: bool = False) -> Any:
         return (left * right).sum(1)[:, None]
     if not hasattr(right, "toarray"):
         return left @ right.T
-    small = right.shape[0] * right.shape[1] <= DENSE_CELLS
-    return left @ right.T.toarray() if small else (left @ right.T).toarray()
+    if right.shape[0] * right.shape[1] <= DENSE_CELLS:
+        return left @ right.T.toarray()
+    return (left @ right.T).toarray()
 
 
 def squared_distances(left: np.ndarray, right: np.ndarray, *, diag: bool = False) -> np.ndarray:
@@ -217,7 +231,11 @@ def squared_distances(left: np.ndarray, right: np.ndarray, *, diag: bool = False
 
 
 def _sums(pair: Sequence[np.ndarray], *, diag: bool) -> np.ndarray:
-    return pair[0][:, None] + (pair[1][:, None] if diag else pair[1])
+    """Return (m, m') the outer sum of a pair of vectors. `diag` is as in `products`."""
+    left, right = pair
+    if diag:
+        return (left + right)[:, None]
+    return left[:, None] + right
 
 
 def matern(squared: np.ndarray) -> np.ndarray:

@@ -13,9 +13,9 @@ from coflab.surrogate.mixed_model import MixedModel
 from coflab.surrogate.readiness import Z80
 from coflab.surrogate.similarity import Prior
 
-SOFTENING = 0.03  # Of a source's typical value, added before taking logarithms so that zeros stay finite.
+SOFTENING = 0.03  # This share of a source's typical value is added, so that a zero has a logarithm.
 FEWEST_TO_STRETCH = 6  # Fewer values than this say too little about the spread of their source.
-FEWEST_TO_TEST = 20  # Rows of a source, before they can show whether they follow structure at all.
+FEWEST_TO_TEST = 20  # A source needs this many rows to show whether it follows structure at all.
 UNSEEN_LAB_VARIANCE = 0.5  # How far a new lab may be from the published ones, beyond how they differ.
 USUAL_CONTRAST = 0.67  # One less the mean correlation of unrelated candidates, where a signal of 1 fits.
 
@@ -44,7 +44,10 @@ class Alignment:
         own = source == 0
         self._has_own_values = bool(own.any())
         self._unit = 1.0
-        self._reference = _commonest(rows.conditions[own] if own.any() else rows.conditions)
+        if self._has_own_values:
+            self._reference = _commonest(rows.conditions[own])
+        else:
+            self._reference = _commonest(rows.conditions)
         design = self.settings(rows.conditions)
         self._condition_effects = np.zeros(design.shape[1])
         self._outside_shift = 0.0
@@ -151,6 +154,7 @@ class Alignment:
         return shifts
 
     def _outside_shifts(self, groups: np.ndarray) -> np.ndarray:
+        """Return (n,) the random effects, plus the shift that all outside rows share."""
         return self._outside_shift * (groups[:, 0] != 0) + self._group_shifts(groups)
 
     def _shifted(self, values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
@@ -159,6 +163,7 @@ class Alignment:
         return self.floor + (values - self.floor) * np.exp(shifts)
 
     def _stretched(self, values: np.ndarray, source: np.ndarray) -> np.ndarray:
+        """Return (n,) the values, with each source's scaled about its mean by `_match_spreads`."""
         stretched = values.astype(float)
         for code, (centre, stretch) in self._stretches.items():
             stretched[source == code] = centre + stretch * (values[source == code] - centre)
@@ -172,10 +177,11 @@ class Alignment:
             for code, sample in samples.items()
             if len(sample) >= FEWEST_TO_STRETCH and sample.std()
         }
-        if usable:
-            anchor = usable[0] if 0 in usable else max(usable.values(), key=len)
-            for code, sample in usable.items():
-                self._stretches[code] = (sample.mean(), anchor.std() / sample.std())
+        if not usable:
+            return
+        anchor = usable.get(0, max(usable.values(), key=len))
+        for code, sample in usable.items():
+            self._stretches[code] = (sample.mean(), anchor.std() / sample.std())
 
 
 def _softened_logs(heights: np.ndarray, source: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ CHUNK = 2000  # Values of one component compared at a time, to bound memory.
 def fit_success(
     space: Space, tried: Rows, worked: np.ndarray, in_well: np.ndarray | None = None
 ) -> Callable[[Rows], np.ndarray]:
-    """Return what gives (n,) the chance for any rows, from which of the (k,) syntheses in `tried` worked.
+    """Return a function from n rows to (n,) their chances, given which of the k syntheses `tried` worked.
 
     `in_well` (k,) marks those that were only quick tests, where working means that a solid formed.
     """
@@ -36,20 +36,30 @@ def fit_success(
     kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
     parts = tried.parts[kept].T
     slots = [Slot.of(component) for component in space.components]
-    quick = np.zeros(len(kept), dtype=bool) if in_well is None else in_well[kept]
+    if in_well is None:
+        in_well = np.zeros(len(tried), dtype=bool)
+    quick = in_well[kept]
     kernel = LAB_VARIANCE * np.outer(~quick, ~quick) + WELL_VARIANCE * np.outer(quick, quick)
     kernel += sum(_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True))
     weights = _weights(kernel, np.asarray(worked, float)[kept], np.where(quick, WELL_WEIGHT, 1.0))
     level = USUAL_LOG_ODDS + LAB_VARIANCE * weights[~quick].sum()
-    effects = []  # On the log odds, of each value of each component.
+    effects = []  # For each component, (m,) what each of its values adds to the log odds.
     for slot, at in zip(slots, parts, strict=True):
         values = np.arange(len(slot))
         chunks = np.split(values, values[CHUNK::CHUNK])
         effects.append(np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks]))
-    return lambda rows: _logistic(sum(map(np.take, effects, rows.parts.T), np.full(len(rows), level)))
+
+    def chance(rows: Rows) -> np.ndarray:
+        log_odds = np.full(len(rows), level)
+        for of_slot, values in zip(effects, rows.parts.T, strict=True):
+            log_odds += of_slot.take(values)
+        return _logistic(log_odds)
+
+    return chance
 
 
 def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Return (n, n') the covariance of the log odds that `these` values of a slot and `those` bring."""
     alike = slot.correlation(these, those)
     # The power keeps a failure from tainting monomers that are only loosely like it.
     return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * np.square(alike**2)

@@ -6,7 +6,8 @@ import numpy as np
 
 from coflab.search_defaults import LEARNED
 
-POWERS, FLOOR = (0.0, 0.25, 0.5, 0.75, 1.0), 0.01
+POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)  # The exponents that the Box–Cox transform chooses among.
+FLOOR = 0.01  # Within this share of the values' size from their floor, a logarithm is softened.
 FARTHEST = 50.0  # On the logarithmic axis. It only keeps a value finite.
 MOST_KNOTS = 200
 STEEPEST = 4.0  # Standard deviations beyond which the scale bends no further.
@@ -28,12 +29,13 @@ class TargetTransform:
         self._floor = None if by_power else floor
         gains = (self.sign * values / self._unit).round(12)
         knots, where, counts = np.unique(gains, return_inverse=True, return_counts=True)
-        self.skew = float(np.mean(_standard(knots, where)[where] ** 3)) if len(knots) > 1 else 0.0
         if len(knots) == 1:
+            self.skew = 0.0
             self._knots = self._along(values[:1]) + np.array([-1.0, 1.0])
             self._levels = np.array([-1.0, 1.0])
             self._slopes = np.ones(2)
             return
+        self.skew = float(np.mean(_standard(knots, where)[where] ** 3))
         scores = np.array([NormalDist().inv_cdf(p) for p in (counts.cumsum() - counts / 2) / len(gains)])
         share = LEARNED.rank_share
         bend = LEARNED.convexity
@@ -68,17 +70,23 @@ class TargetTransform:
 
 
 def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """Return the values under the likeliest of `POWERS` (Box and Cox, 1964).
+    """Return the `distinct` values under the likeliest of `POWERS` (Box and Cox, 1964).
 
-    The floor keeps a value of 0 from standing far apart.
+    All the values are `distinct[where]`. The floor keeps a value of 0 from standing far apart.
     """
-    logs = np.log(distinct if distinct.min() > 0 else distinct - distinct.min() + FLOOR * np.ptp(distinct))
-    powered = {power: np.expm1(power * logs) / power if power else logs for power in POWERS}
+    if distinct.min() <= 0:
+        distinct = distinct - distinct.min() + FLOOR * np.ptp(distinct)
+    logs = np.log(distinct)
+
+    def powered(power: float) -> np.ndarray:
+        if power == 0:
+            return logs
+        return np.expm1(power * logs) / power
 
     def log_likelihood(power: float) -> float:
-        return power * logs[where].mean() - np.log(powered[power][where].std())
+        return power * logs[where].mean() - np.log(powered(power)[where].std())
 
-    return powered[max(POWERS, key=log_likelihood)]
+    return powered(max(POWERS, key=log_likelihood))
 
 
 def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:

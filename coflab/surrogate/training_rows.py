@@ -72,15 +72,18 @@ def prepare(
     `landmarks` are further values on the same scale, which only help to shape the transform. What was
     learned about the sources for `like` is taken over.
     """
-    if like and enough_to_predict(
-        kept := observations.among(~np.isin(observations.source, like.dropped_sources))
-    ):
-        return _prepare(prior, kept, landmarks, like.alignment)._replace(dropped_sources=like.dropped_sources)
+    if like:
+        kept = observations.among(~np.isin(observations.source, like.dropped_sources))
+        if enough_to_predict(kept):
+            prepared = _prepare(prior, kept, landmarks, like.alignment)
+            return prepared._replace(dropped_sources=like.dropped_sources)
     prepared = _prepare(prior, observations, landmarks)
     evidence = prepared.alignment.source_evidence
     useless = tuple(source for source in evidence if evidence[source] < USELESS_LOG_ODDS)
-    rest = observations.among(~np.isin(observations.source, useless)) if useless else None
-    if rest is None or not len(rest.values) or not enough_to_predict(rest):
+    if not useless:
+        return prepared
+    rest = observations.among(~np.isin(observations.source, useless))
+    if not enough_to_predict(rest):
         return prepared
     return _prepare(prior, rest, landmarks)._replace(dropped_sources=useless)
 
@@ -88,6 +91,7 @@ def prepare(
 def _prepare(
     prior: Prior, observations: Observations, landmarks: np.ndarray, like: Alignment | None = None
 ) -> Prepared:
+    """Return the training rows of all these observations, whatever their source."""
     conditions = observations.rows.conditions
     source = observations.source
     below = observations.below
@@ -152,6 +156,7 @@ def subsample_rows(gains: np.ndarray, source: np.ndarray, most: int, best_share:
 
 
 def _evenly(indices: np.ndarray, count: int) -> np.ndarray:
+    """Return at most `count` of the `indices`, evenly spaced."""
     return indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).round().astype(int)]
 
 
@@ -175,7 +180,10 @@ def _first_guesses(observations: Observations) -> np.ndarray:
         exact = np.sort(values[here & ~below])
         bounds = values[here & below]
         count = np.searchsorted(exact, bounds)
-        otherwise = bounds - values[here].std() / 2 if floor is None else (bounds + floor) / 2
+        if floor is None:
+            otherwise = bounds - values[here].std() / 2
+        else:
+            otherwise = (bounds + floor) / 2
         under = np.append(0, exact.cumsum())[count] / np.maximum(count, 1)
         guesses[here & below] = np.where(count > 0, under, otherwise)
     return guesses

@@ -52,7 +52,7 @@ def cross_validate(
         raise LabError(
             "Validation needs values that differ, and these are all the same.", "Record more first."
         )
-    from coflab.surrogate.ensemble import PAPER, Learned, Model
+    from coflab.surrogate.ensemble import PAPER, EarlierFit, Model
     from coflab.surrogate.networks import NetworkDesign
 
     variants = {}
@@ -65,7 +65,7 @@ def cross_validate(
     condition = groups(observations.source, *np.nan_to_num(observations.rows.conditions, nan=-1.0).T)[0]
     estimates = {name: np.zeros((3, len(scored))) for name in (BASELINE, *variants)}
     folds = np.array_split(np.random.default_rng(seed).permutation(structures), FOLDS)
-    learned: dict[str, Learned] = {}  # In the latest fold.
+    learned: dict[str, EarlierFit] = {}  # In the latest fold.
     for fold in track(folds):
         held = np.isin(observations.candidate, fold)
         asked = np.flatnonzero(held & scored)
@@ -77,8 +77,9 @@ def cross_validate(
             estimates[name][:, asked] = baseline
             if enough_to_predict(rest):
                 fitted = Model(space, rest, kind, seed, design, learned.get(name))
-                found, learned[name] = fitted.predict(observations.rows[asked[first]]), fitted.learned
-                del fitted  # Or two would be held at once.
+                found = fitted.predict(observations.rows[asked[first]])
+                learned[name] = fitted.learned
+                del fitted  # Otherwise two models would be held at once.
                 estimates[name][:, asked] = np.array([found.predicted, found.low, found.high])[:, repeat]
     facts = observations.values[scored], observations.candidate[scored], condition[scored]
     return [_score(name, found[:, scored], *facts) for name, found in estimates.items()]
@@ -119,13 +120,15 @@ def verdict(scores: list[Score]) -> Verdict:
 
 
 def _on_intervals(model: Score) -> str:
+    """Return a sentence on how often the intervals held, with a space before it."""
     if model.coverage is None:
         return ""
     leeway = max(LUCK * math.sqrt(0.8 * 0.2 / model.count), 0.1)
     held = f" Its 80% intervals held {model.coverage:.0%} of the time"
     if abs(model.coverage - 0.8) <= leeway:
         return f"{held}."
-    return f"{held}, so they are too {'narrow' if model.coverage < 0.8 else 'wide'} on these candidates."
+    fault = "narrow" if model.coverage < 0.8 else "wide"
+    return f"{held}, so they are too {fault} on these candidates."
 
 
 def _without(observations: Observations, held: np.ndarray) -> Observations:
@@ -138,28 +141,36 @@ def _baseline(values: np.ndarray, condition: np.ndarray, known: np.ndarray, aske
     estimates = np.empty((3, len(asked)))
     for setting in np.unique(condition[asked]):
         alike = known & (condition == setting)
-        like = values[alike if alike.sum() > 1 else known]
-        estimates[:, condition[asked] == setting] = like.mean() + Z80 * like.std() * np.c_[[0, -1, 1]]
+        if alike.sum() < 2:
+            alike = known
+        mean, half_width = values[alike].mean(), Z80 * values[alike].std()
+        estimates[:, condition[asked] == setting] = [[mean], [mean - half_width], [mean + half_width]]
     return estimates
 
 
 def _score(
     name: str, estimates: np.ndarray, values: np.ndarray, candidate: np.ndarray, condition: np.ndarray
 ) -> Score:
+    """Score (3, n) the predictions and the ends of their intervals against the (n,) `values`."""
     predicted, low, high = estimates
     rmse = float(np.hypot.reduce(predicted - values) / math.sqrt(len(values)))
     coverage = float(((low <= values) & (values <= high)).mean())
     repeat, first = groups(candidate, condition)
     # Within conditions, or knowing that an agent raises every rate would pass for knowing the COFs.
-    guessed, found = (_ranks(group_means(column, repeat), condition[first]) for column in (predicted, values))
+    guessed = _ranks(group_means(predicted, repeat), condition[first])
+    found = _ranks(group_means(values, repeat), condition[first])
     size = np.linalg.norm(guessed) * np.linalg.norm(found)
-    correlation = float(guessed @ found / size) if size and name != BASELINE else None
-    return Score(name, rmse, correlation, coverage, len(np.unique(candidate)))
+    correlation = None
+    if size and name != BASELINE:
+        correlation = float(guessed @ found / size)
+    count = len(np.unique(candidate))
+    return Score(name, rmse=rmse, rank_correlation=correlation, coverage=coverage, count=count)
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Return (n,) ranks from -0.5 to 0.5, with ties sharing theirs."""
-    under, up_to = (np.searchsorted(np.sort(values), values, side) for side in ("left", "right"))
+    ordered = np.sort(values)
+    under, up_to = np.searchsorted(ordered, values, "left"), np.searchsorted(ordered, values, "right")
     return (under + up_to) / (2 * len(values)) - 0.5
 
 

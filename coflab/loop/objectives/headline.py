@@ -14,12 +14,13 @@ def headline(snapshot: Snapshot, through_round: int | None = None) -> Headline:
     best = snapshot.best(through_round)
     if best is None:
         rounds = [run.round for run in snapshot.measurements if snapshot.ranks(run)]
-        has_limits = any(through_round is None or number <= through_round for number in rounds)
-        basis = Basis.ONLY_LIMITS if has_limits else Basis.NOTHING
-        return Headline(basis, lead=None, highest=None)
-    if not objectives[1:]:
+        if any(through_round is None or number <= through_round for number in rounds):
+            return Headline(Basis.ONLY_LIMITS, lead=None, highest=None)
+        return Headline(Basis.NOTHING, lead=None, highest=None)
+    if len(objectives) == 1:
         name = objectives[0].name
-        only = Standing(best, {name: best.value}, upper_limits=[name] if best.bound else [], misses=[])
+        upper_limits = [name] if best.bound else []
+        only = Standing(best, {name: best.value}, upper_limits=upper_limits, misses=[])
         return Headline(Basis.BEST, lead=only, highest=None)
 
     scores = Scores(snapshot, through_round)
@@ -39,12 +40,13 @@ def headline(snapshot: Snapshot, through_round: int | None = None) -> Headline:
     else:
         basis = Basis.NONE_QUALIFIES
         lead = None
+    leader = highest = None
+    if lead is not None:
+        leader = _standing(scores, lead)
+    if lead != best.number:
+        highest = _standing(scores, best.number)
     return Headline(
-        basis,
-        lead=None if lead is None else _standing(scores, lead),
-        highest=None if lead == best.number else _standing(scores, best.number),
-        compared=int(is_complete.sum()),
-        objectives=found.objectives,
+        basis, lead=leader, highest=highest, compared=int(is_complete.sum()), objectives=found.objectives
     )
 
 
@@ -67,15 +69,22 @@ def _best_balanced(scores: Scores, values: np.ndarray, is_member: np.ndarray, is
 
 def _shares(members: np.ndarray, measured: np.ndarray, *, maximize: bool) -> np.ndarray:
     """Return (m,) how near each member comes to the best of them in one goal, from 0 to 1."""
-    best = members.max() if maximize else members.min()
+    if maximize:
+        best, worst = members.max(), measured.min()
+    else:
+        best, worst = members.min(), measured.max()
     if measured.min() >= 0 and best > 0:
-        return members / best if maximize else best / members
+        if maximize:
+            return members / best
+        return best / members
     # A ratio means nothing across zero, so the scale runs from the worst that was measured instead.
-    worst = measured.min() if maximize else measured.max()
-    return np.ones(len(members)) if best == worst else (members - worst) / (best - worst)
+    if best == worst:
+        return np.ones(len(members))
+    return (members - worst) / (best - worst)
 
 
 def _standing(scores: Scores, number: int) -> Standing:
+    """Return a candidate's value of each objective, and the thresholds that it surely misses."""
     objectives = scores.problem.objectives
     placed = place(scores, number)
     (values,) = settled(scores, [number], np.array([[*placed.values.values()]], dtype=float))

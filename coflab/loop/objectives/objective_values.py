@@ -69,14 +69,18 @@ class Scores:
 
     def unit(self, objective: Objective) -> str:
         """Return the unit that an objective was given, or else that of its first value."""
-        records = [] if objective == self.problem.objective else self.records(objective)
-        return objective.unit or next((record.unit for record in records if isinstance(record, Property)), "")
+        if objective.unit or objective == self.problem.objective:
+            return objective.unit
+        return next((record.unit for record in self.records(objective) if isinstance(record, Property)), "")
 
     def limits(self, objective: Objective) -> tuple[float | None, float | None]:
         """Return the lowest and the highest value that a prediction may take, each None if there is none."""
         if self.unit(objective) == GRADE:
             return 0.0, len(GRADES) - 1.0
-        if not (self.problem.conditions and (name := self.named(objective).name) in KNOWN):
+        if not self.problem.conditions:
+            return None, None
+        name = self.named(objective).name
+        if name not in KNOWN:
             return None, None
         if name == RETENTION:  # Nothing is to be gained by hoping to keep more than all of a rate.
             return 0.0, max([100.0, *self.means(objective).values()])
@@ -91,16 +95,15 @@ class Scores:
         pool, stock = self.snapshot.pool, self.snapshot.stock
         if objective == self.problem.objective:
             return None
-        if (given := pool.known(objective.name, numbers)) is not None:
+        given = pool.known(objective.name, numbers)
+        if given is not None:
             return given
         if self.named(objective).key != COST or self._typed[COST]:
             return None
         if all(entry.price is None for entry in stock.values()):
             return None
-        prices = np.array(
-            [stock[monomer.key].price if monomer.key in stock else None for monomer in pool.monomers],
-            dtype=float,
-        )
+        price_of = {key: entry.price for key, entry in stock.items()}
+        prices = np.array([price_of.get(monomer.key) for monomer in pool.monomers], dtype=float)
         members = pool.members(numbers)
         is_distinct = np.diff(members, prepend=-1) != 0  # A monomer that is listed twice is bought once.
         return prices[members].sum(axis=1, where=is_distinct)
@@ -114,12 +117,8 @@ class Scores:
         if self.problem.conditions and named.name == RETENTION:
             typed = {record.sample for record in found if self._compares(record)}
             found += [record for record in self._retentions if record.sample not in typed]
-        if (
-            self.problem.linkages
-            and named.key == CRYSTALLINITY
-            and not found
-            and objective.unit in ("", GRADE)
-        ):
+        may_be_graded = named.key == CRYSTALLINITY and objective.unit in ("", GRADE)
+        if self.problem.linkages and may_be_graded and not found:
             found = [
                 _derived(record, CRYSTALLINITY, float(record.grade or 0), GRADE) for record in self._grades
             ]
@@ -128,7 +127,9 @@ class Scores:
             for record in found
             if record.sample.source or (record.sample.candidate and self._compares(record))
         ]
-        return found and best_made(snapshot, found)
+        if not found:
+            return found
+        return best_made(snapshot, found)
 
     def _find_means(self, objective: Objective) -> dict[int, float]:
         if objective == self.problem.objective:
@@ -139,7 +140,9 @@ class Scores:
         kinds = {number: {record.kind for record in records} for number, records in self.snapshot.own.items()}
         made = np.array([number for number in kinds if kinds[number] != {QuickTest.kind}], dtype=int)
         given = self.known(objective, made)
-        means = {} if given is None else dict(zip(made.tolist(), given.tolist(), strict=True))
+        means = {}
+        if given is not None:
+            means = dict(zip(made.tolist(), given.tolist(), strict=True))
         means |= {number: fmean(measured) for number, measured in values.items()}
         return {number: mean for number, mean in means.items() if not math.isnan(mean)}
 
@@ -149,7 +152,10 @@ class Scores:
         return {record.sample.candidate or 0 for record in self._ours(objective) if record.bound}
 
     def _ours(self, objective: Objective) -> list[Measurement | Property]:
-        last = math.inf if self.through_round is None else self.through_round
+        """Return this lab's records of an objective, up to `through_round`."""
+        last = math.inf
+        if self.through_round is not None:
+            last = self.through_round
         records: Sequence[Measurement | Property] = self.records(objective)
         return [record for record in records if not record.sample.source and record.round <= last]
 

@@ -48,7 +48,8 @@ class Ranking:
         self.numbers = numbers
         self._scheduler = scheduler
         self._pool = forecast.pool
-        self._sign = 1 if forecast.pool.problem.objective.maximize else -1
+        maximize = forecast.pool.problem.objective.maximize
+        self._sign = 1 if maximize else -1
         self._exact = KnownValues(len(COLUMNS))
         self._rough = KnownValues(len(COLUMNS))
 
@@ -59,12 +60,19 @@ class Ranking:
 
     def is_searched(self, numbers: np.ndarray, top: int | None = 1) -> bool:
         """Return whether the `top` of these are found without scoring them all."""
-        return self._pool.is_library and is_large(len(numbers)) and 2 * (top or len(numbers)) < len(numbers)
+        if not (top and self._pool.is_library):
+            return False
+        return is_large(len(numbers)) and 2 * top < len(numbers)
 
     def estimates(self, numbers: np.ndarray) -> list[Estimate]:
         """Return each candidate's prediction and interval. With no model, they are empty."""
-        rows = self._columns(numbers, ESTIMATES).tolist()
-        return [Estimate() if math.isnan(row[0]) else Estimate(*row) for row in rows]
+        estimates = []
+        for row in self._columns(numbers, ESTIMATES).tolist():
+            if math.isnan(row[0]):
+                estimates.append(Estimate())
+            else:
+                estimates.append(Estimate(*row))
+        return estimates
 
     def predicted(self, numbers: np.ndarray, key: str = "predicted") -> np.ndarray:
         """Return (n,) one of `COLUMNS`, or NaN with no model."""
@@ -128,11 +136,13 @@ class Ranking:
         indices = pool.indices(numbers)
         if exact or not self.is_searched(numbers):
             return self._by_role(self._means(indices, self.predicted(numbers)))
+        # Estimate every mean from a few partners, the hopeful ones' from more, and the leaders' from all.
         sample = first_sample(indices)
         hopeful = self._leading(self._rough_means(numbers, indices, sample), HOPEFUL_MONOMERS)
         rows = np.flatnonzero(hopeful[indices].any(axis=1))
         sample = np.union1d(sample, sampled(rows, MORE_PARTNERS * hopeful.sum()))
-        checked = self._leading(rough := self._rough_means(numbers, indices, sample), CHECKED_MONOMERS)
+        rough = self._rough_means(numbers, indices, sample)
+        checked = self._leading(rough, CHECKED_MONOMERS)
         rows = np.flatnonzero(checked[indices].any(axis=1))
         sure = self._by_role(
             np.where(checked, self._means(indices[rows], self.predicted(numbers[rows])), np.nan)
@@ -147,9 +157,11 @@ class Ranking:
         # Exact sds are most of the work when there are many values, and two of the columns need none.
         rough = self.forecast.model.is_costly and {*keys} <= {"mean", "predicted"}
         known = self._rough if rough else self._exact
-        return known.of(numbers, partial(self._predict, rough=rough))[:, [*map(COLUMNS.index, keys)]]
+        columns = [COLUMNS.index(key) for key in keys]
+        return known.of(numbers, partial(self._predict, rough=rough))[:, columns]
 
     def _merit(self, numbers: np.ndarray, order: str) -> np.ndarray:
+        """Return (n,) what one of `ORDERS` ranks by, with more being better. With no model, it is a guess."""
         if not self.forecast.ready:
             encoding = self.forecast.encoding
             promise = np.exp(encoding.promise(numbers, encoding.rows(numbers)))
@@ -160,9 +172,11 @@ class Ranking:
             return self.predicted(numbers, order)
         if order == "mean":
             return self._sign * self.predicted(numbers)
-        return self._sign * self.predicted(numbers, "high" if self._sign > 0 else "low")
+        better_end = "high" if self._sign > 0 else "low"
+        return self._sign * self.predicted(numbers, better_end)
 
     def _contenders(self, numbers: np.ndarray, order: str, top: int) -> np.ndarray:
+        """Return the places in `numbers` of the candidates that a search for the `top` finds."""
         if not self.forecast.ready:
             return sampled(np.arange(len(numbers)), max(UNMODELLED_SAMPLE, top))
         members = self._pool.indices(numbers)
@@ -192,13 +206,15 @@ class Ranking:
         """Return (m,) the mean of `values` over the candidates that hold each monomer, or NaN."""
         totals, counts = np.zeros((2, len(self._pool.monomers)))
         for slot, column in enumerate(indices.T):
-            # Not the repeats that fill up a row.
-            own = column != indices[:, slot - 1] if slot else slice(None)
+            own: np.ndarray | slice = slice(None)
+            if slot:  # A row with fewer monomers is filled up with repeats, which do not count.
+                own = column != indices[:, slot - 1]
             totals += np.bincount(column[own], values[own], len(totals))
             counts += np.bincount(column[own], minlength=len(totals))
         return totals / np.where(counts, counts, np.nan)
 
     def _by_role(self, means: np.ndarray) -> dict[str, dict[int, float]]:
+        """Return the (m,) `means` by role and monomer position, best first and without the NaNs."""
         pool = self._pool
         found: dict[str, dict[int, float]] = {role: {} for role in pool.by_role}
         for at in np.argsort(-self._sign * means, kind="stable")[: np.isfinite(means).sum()].tolist():
@@ -210,6 +226,7 @@ class Ranking:
         }
 
     def _offer(self, numbers: np.ndarray) -> Offer:
+        """Return these candidates with their costs, as a round with the default settings would see them."""
         settings = with_defaults(Settings(), self.forecast)
         supply = self.supply
         purchases = Purchases(
@@ -218,6 +235,7 @@ class Ranking:
         return Offer.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
 
     def _predict(self, numbers: np.ndarray, *, rough: bool) -> np.ndarray:
+        """Return (n, 6) the `COLUMNS`, predicted a chunk at a time, on a cluster if there is one."""
         forecast = self.forecast
         values = np.empty((len(numbers), len(COLUMNS)))
         tasks = chunks(numbers, CHUNK)
@@ -239,14 +257,15 @@ def chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:
 
 def sampled(numbers: np.ndarray, most: int) -> np.ndarray:
     """Return a random sample of at most `most` numbers, in their own order, and the same every time."""
-    return numbers[
-        np.sort(np.random.default_rng(0).choice(len(numbers), min(most, len(numbers)), replace=False))
-    ]
+    places = np.random.default_rng(0).choice(len(numbers), min(most, len(numbers)), replace=False)
+    return numbers[np.sort(places)]
 
 
 def _less_skewed(merit: np.ndarray, order: str) -> np.ndarray:
     """Return merits in the same order. Rates are skewed, and their logarithms are nearer to a sum."""
-    return merit if order == "score" else np.arcsinh(merit)
+    if order == "score":
+        return merit
+    return np.arcsinh(merit)
 
 
 def _predict(model: Model, rows: Rows, *, rough: bool) -> np.ndarray:

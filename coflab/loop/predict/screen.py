@@ -48,7 +48,8 @@ def screen_pool(
 
     With `top`, only so many come back. A very large library is then searched, unless there is a `csv`.
     """
-    top = None if top is None else whole_number(top, "top", 1, limits.CANDIDATES)
+    if top is not None:
+        top = whole_number(top, "top", 1, limits.CANDIDATES)
     order = one_of(sort, "order", ORDERS)
     least = amount(min_availability, "min_availability", 1)
     if csv is not None:
@@ -65,10 +66,12 @@ def screen_pool(
     ranking = Ranking(forecast, numbers[within_pore_limits(pool, numbers, min_pore, max_pore)], scheduler)
     if least:
         ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
-    if not len(numbers := ranking.numbers):
+    numbers = ranking.numbers
+    if not len(numbers):
         raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
     is_exact = csv is not None or not ranking.is_searched(numbers, top)
-    ranked = ranking.best(numbers, order, None if is_exact else top)
+    searched_for = None if is_exact else top
+    ranked = ranking.best(numbers, order, top=searched_for)
     if csv is not None:
         write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force=force)
     best = top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact))
@@ -112,7 +115,8 @@ def _filtered(
         found = matches([monomer.smiles for monomer in pool.monomers], substructure)
         numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
     if linkages:
-        if not (linked := pool.of_linkages(linkages)).any():
+        linked = pool.of_linkages(linkages)
+        if not linked.any():
             cause = f"No {linkages[0]} has an id in this campaign."
             raise LabError(
                 cause, "Give them all ids with `lab linkages $add LINKAGE`, or one with `lab add`."

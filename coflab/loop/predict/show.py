@@ -1,12 +1,13 @@
 """One candidate in full: its structure, its bands, its records, and what the model expects of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
 
 import numpy as np
 
 from coflab.arguments import ConditionWords, Id
+from coflab.db.rows import Monomer
 from coflab.domain.records import Sample
 from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate, Prediction
@@ -27,13 +28,17 @@ def show(transactions: Transactions, id: Id) -> Shown:
     """Return one candidate's structure, bands, state and records. It need not have an id yet."""
     snapshot, number, notes = _as_if_here(transactions.read(), lambda pool: pool.find(id))
     found = shown(transactions, snapshot, number, notes)
-    return replace(found, candidate=replace(found.candidate, id=None), state="not added") if notes else found
+    if notes:
+        return replace(found, candidate=replace(found.candidate, id=None), state="not added")
+    return found
 
 
 def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: list[str]) -> Shown:
     """Return what `show` does, for a candidate that is in this snapshot."""
     pool = snapshot.pool
-    proposal = snapshot.latest_proposal.get(number)
+    proposal = None
+    if number in snapshot.latest_proposal:
+        proposal = build_outputs.proposed(pool, snapshot.latest_proposal[number])
     forecast = covering(transactions, snapshot, number)
     encoding, supply = forecast.encoding, forecast.supply
     numbers = np.array([number])
@@ -47,7 +52,7 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         state=supply.vetting.states(numbers)[0],
         availability=round(float(supply.availability(numbers)[0]), 3),
         assessment=supply.assessment(number),
-        proposal=build_outputs.proposed(pool, proposal) if proposal else None,
+        proposal=proposal,
         records=[
             build_outputs.entry(snapshot, record)
             for record in snapshot.live
@@ -60,7 +65,9 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
 
 def _if_known(values: np.ndarray) -> float | None:
     """Return the only value of an array, or None if it is NaN."""
-    return None if np.isnan(values[0]) else round(float(values[0]), 2)
+    if np.isnan(values[0]):
+        return None
+    return round(float(values[0]), 2)
 
 
 def expected(transactions: Transactions, id: Id) -> tuple[dict[str, Prediction], list[str]]:
@@ -109,7 +116,9 @@ def predict(
         evidence = evidence_for(stated, snapshot.standard, snapshot.instructive, pool.problem.reaction)
     if evidence.anchors:
         forecast.data.anchor_on(evidence.anchors)
-    notes = evidence.notes + (forecast.notes if evidence.enough else [])
+    notes = list(evidence.notes)
+    if evidence.enough:
+        notes += forecast.notes
     if sample.candidate:
         notes += forecast.untested(np.array([sample.candidate])) + (missing or pool.remarks(sample.candidate))
     chemistry = forecast.encoding.chemistry(sample)
@@ -117,16 +126,16 @@ def predict(
         notes.append("Two ditopic monomers give a chain, not a framework.")
     if evidence.enough:
         (estimate,) = forecast.estimates(forecast.encoding.sample_rows([sample], [stated]))
-    known = (
-        pool.made_of(sample.candidate) if sample.candidate else map(pool.by_key.get, sample.structure.split())
-    )
-    made_of = [pool.molecule(monomer) for monomer in known if monomer]
-    under = str(stated) if pool.problem.conditions else None
-    subject = replace(pool.subject(sample), id=None) if missing else pool.subject(sample)
+    under = None
+    if pool.problem.conditions:
+        under = str(stated)
+    subject = pool.subject(sample)
+    if missing:
+        subject = replace(subject, id=None)
     others, more = further_objectives(forecast, sample.candidate)
     return Predicted(
         candidate=subject,
-        made_of=made_of,
+        made_of=[pool.molecule(monomer) for monomer in _known_monomers(pool, sample)],
         chemistry=chemistry,
         conditions=under,
         estimate=estimate,
@@ -136,9 +145,16 @@ def predict(
     )
 
 
+def _known_monomers(pool: Pool, sample: Sample) -> Sequence[Monomer]:
+    """Return those of a sample's monomers that are in the pool."""
+    if sample.candidate:
+        return pool.made_of(sample.candidate)
+    return [pool.by_key[key] for key in sample.structure.split() if key in pool.by_key]
+
+
 def further_objectives(forecast: Forecast, number: int | None) -> tuple[dict[str, Prediction], list[str]]:
     """Return a candidate's predictions of the objectives after the first, and notes on those."""
-    if not (number and forecast.pool.problem.objectives[1:]):
+    if not number or len(forecast.pool.problem.objectives) < 2:
         return {}, []
     _, *others = forecast.objective_models.predictions(np.array([number]))[0].items()
     return dict(others), forecast.objective_models.notes

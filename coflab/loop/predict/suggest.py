@@ -22,10 +22,10 @@ from coflab.pool.base import Pool
 if TYPE_CHECKING:
     from coflab.chem.monomer_variants import Edit
 
-MOST = 50
-PARENTS = 6
+MOST = 50  # The most ideas that can be asked for.
+PARENTS = 6  # The monomers that are edited.
 EFFORT = 0.25  # Standard deviations of the rate that one point of synthetic accessibility must earn.
-SAMENESS = 0.15  # And what an idea loses for each earlier one of its parent, or of its kind.
+SAMENESS = 0.15  # What an idea loses for each earlier one with the same parent, or the same kind of edit.
 
 
 class Idea(NamedTuple):
@@ -43,12 +43,18 @@ def suggest(
     snapshot = transactions.read()
     snapshot.problem.need_frameworks("monomers to vary")
     today = Forecast(snapshot, transactions.track, model, seed)
-    if not (today.ready and today.snapshot.ranking()):
-        cause = today.waiting if not today.ready else "None of this lab's own COFs has a rate yet."
-        raise LabError(cause, "Ideas start from your best COFs, so enter results with `lab record` first.")
+    fix = "Ideas start from your best COFs, so enter results with `lab record` first."
+    if not today.ready:
+        raise LabError(today.waiting, fix)
+    if not today.snapshot.ranking():
+        raise LabError("None of this lab's own COFs has a rate yet.", fix)
+
+    # Add the ideas to a copy of the pool, and keep the COFs of one idea and of monomers that the lab has.
     ideas = _ideas(today)
     best = today.snapshot.ranking()[0].candidate.geometry
-    linkages = [*snapshot.problem.linkages, *([best.linkage] if best else [])]
+    linkages = list(snapshot.problem.linkages)
+    if best:
+        linkages.append(best.linkage)
     grown = snapshot.grown(
         snapshot.pool.growing.with_ideas([idea.edit.smiles for idea in ideas.values()], linkages)
     )
@@ -65,6 +71,8 @@ def suggest(
         return Suggested(
             [], build_outputs.scale(pool), ["No small edit of your best monomers has a partner here."]
         )
+
+    # Judge each idea by its best COF.
     encoded = forecast.encoding.rows(numbers)
     merit = forecast.model.moments(encoded, rough=True)[0] + np.log(supply.chance(numbers))
     order = np.argsort(-merit, kind="stable")
@@ -114,15 +122,14 @@ def _varied(merits: dict[str, float], ideas: dict[str, Idea], n: int) -> list[st
     chosen: list[str] = []
     uses: Counter[object] = Counter()
 
-    def likenesses(key: str) -> tuple[object, ...]:
-        return ideas[key].parent, ideas[key].edit.kind
+    def net_merit(key: str) -> float:
+        return merits[key] - SAMENESS * (uses[ideas[key].parent] + uses[ideas[key].edit.kind])
 
     while merits and len(chosen) < n:
-        chosen.append(
-            max(merits, key=lambda key: merits[key] - SAMENESS * sum(map(uses.__getitem__, likenesses(key))))
-        )
-        uses.update(likenesses(chosen[-1]))
-        del merits[chosen[-1]]
+        best = max(merits, key=net_merit)
+        chosen.append(best)
+        uses.update([ideas[best].parent, ideas[best].edit.kind])
+        del merits[best]
     return chosen
 
 
@@ -137,21 +144,25 @@ def _suggestion(
     at, similarity = nearest(edit.smiles, list(known))
     relative = Relative(list(known.values())[at], list(known)[at], round(similarity, 2))
     linkage = str(pool.geometries(np.array([number]))["linkage"][0])
-    words = [pool.monomer_id(partner)] if partner else []
+    command = [f'lab add "{edit.smiles}"']
+    partner_smiles = partner_name = None
+    if partner:
+        partner_smiles, partner_name = partner.smiles, partner.short_name
+        command.append(pool.monomer_id(partner))
     if LINKAGES[linkage].converts:
-        words.append(f'--linkage "{linkage}"')
+        command.append(f'--linkage "{linkage}"')
     return Suggestion(
         edit.smiles,
         role=pool.by_key[key].role,
         parent=pool.molecule(idea.parent),
         edit=edit.kind,
         change=edit.change,
-        partner=partner.smiles if partner else None,
-        partner_name=partner.short_name if partner else None,
+        partner=partner_smiles,
+        partner_name=partner_name,
         linkage=linkage,
         estimate=estimate,
         sa_score=edit.sa_score,
         nearest=relative,
-        adopt=" ".join([f'lab add "{edit.smiles}"', *words]),
+        adopt=" ".join(command),
         simulated=pool.setup.simulated,
     )

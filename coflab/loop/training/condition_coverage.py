@@ -8,7 +8,7 @@ knows only from this lab's own values in that setup.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import H2O2, Reaction
@@ -40,7 +40,8 @@ def evidence_for(
 
     `asked` is already filled in from the `standard`.
     """
-    if (control := reaction.control(asked)) not in ("", reaction.control(standard)):
+    control = reaction.control(asked)
+    if control not in ("", reaction.control(standard)):
         note = (
             f"There is no prediction for a control ({control}): the model learns nothing from such runs. "
             "Leave that condition out, or run the control and record it."
@@ -71,15 +72,25 @@ def evidence_for(
             [record.conditions for record in records],
         )
 
+    notes = _cautions(asked, standard, anchors, is_other_setup=bool(changed))
+    if not changed:
+        return Evidence(enough=True, notes=notes)
+    return Evidence(enough=True, notes=notes, anchors={record.number for record in anchors})
+
+
+def _cautions(
+    asked: Conditions, standard: Conditions, anchors: list[Measurement], *, is_other_setup: bool
+) -> list[str]:
+    """Return notes on how far to trust a prediction, given this lab's values in the setup that is asked."""
     notes = []
-    if not changed and any(getattr(asked, name) != getattr(standard, name) for name in SETUP):
+    if not is_other_setup and any(getattr(asked, name) != getattr(standard, name) for name in SETUP):
         notes.append(
             f"This is too near the standard conditions ({standard}) for the model to tell them apart."
         )
     tested = {
         record.sample.candidate for record in anchors if _covers({mixture_of(record.conditions)}, asked)
     }
-    if not asked.matches(standard) or changed:
+    if not asked.matches(standard) or is_other_setup:
         if not tested:
             notes.append("Nothing was measured here under just these conditions: their effect is inferred.")
         elif len(tested) < FEWEST_CANDIDATES:
@@ -87,22 +98,23 @@ def evidence_for(
                 f"The effect of these conditions rests on {counted(len(tested), 'COF')}, so trust this less "
                 "than its interval suggests."
             )
-    return Evidence(
-        enough=True, notes=notes, anchors={record.number for record in anchors} if changed else ()
-    )
+    return notes
 
 
 def _lacking(cause: str, seen: list[Conditions]) -> Evidence:
+    """Return a refusal to predict for this `cause`, which lists some of the conditions that were `seen`."""
     kinds = list(dict.fromkeys(map(str, seen)))
     listed = "; ".join(kinds[:LISTED])
     if len(kinds) > LISTED:
         listed += "; and others"
     advice = "Assay a few of your COFs under these conditions and record them"
-    advice += f", or ask for conditions that have values: {listed}." if kinds else "."
-    return Evidence(enough=False, notes=[f"{cause}, so there is no prediction. {advice}"])
+    if kinds:
+        advice += f", or ask for conditions that have values: {listed}"
+    return Evidence(enough=False, notes=[f"{cause}, so there is no prediction. {advice}."])
 
 
 def _departs(asked: Conditions, standard: Conditions, name: str) -> bool:
+    """Return whether this one of `SETUP` is so far from the standard as to make another setup."""
     value = getattr(asked, name)
     usual = getattr(standard, name)
     if value is None or usual is None:
@@ -121,8 +133,10 @@ def setup_of(conditions: Conditions) -> Conditions:
 
 
 def _could_be(stated: Conditions, asked: Conditions) -> bool:
+    """Return whether all that is `stated` of a liquid, gas and cocatalyst agrees with what is `asked`."""
     given = {name: value for name, value in vars(mixture_of(stated)).items() if value is not None}
-    given |= {"co2_fraction": stated.co2_fraction} if stated.gas else {}
+    if stated.gas:
+        given["co2_fraction"] = stated.co2_fraction
     return replace(asked, **given).matches(asked)
 
 
@@ -131,11 +145,12 @@ def _series(records: Sequence[Measurement]) -> list[set[Conditions]]:
     labs = defaultdict(set)
     for record in records:
         labs[record.sample.source, record.sample.doi].add(record.conditions)
-    return [
-        {mixture_of(conditions) for conditions in tried if setup_of(conditions).same_setup(setup)}
-        for tried in labs.values()
-        for setup in set(map(setup_of, tried))
-    ]
+    series = []
+    for tried in labs.values():
+        for setup in set(map(setup_of, tried)):
+            in_setup = [conditions for conditions in tried if setup_of(conditions).same_setup(setup)]
+            series.append(set(map(mixture_of, in_setup)))
+    return series
 
 
 def _covers(tried: Collection[Conditions], asked: Conditions) -> bool:
@@ -156,11 +171,17 @@ def _covers(tried: Collection[Conditions], asked: Conditions) -> bool:
 def _linked(start: Conditions, asked: Conditions, series: list[set[Conditions]]) -> bool:
     """Return whether each change from `start`, of liquid, gas or cocatalyst, was made alone in a series."""
     for names in (_LIQUID, _GAS, _COCATALYST):
-        before, after = ({name: getattr(end, name) for name in names} for end in (start, asked))
-        if not replace(start, **after).matches(start) and not any(
-            _covers(tried, replace(mixture, **before)) and _covers(tried, replace(mixture, **after))
-            for tried in series
-            for mixture in tried
-        ):
+        before = {name: getattr(start, name) for name in names}
+        after = {name: getattr(asked, name) for name in names}
+        is_changed = not replace(start, **after).matches(start)
+        if is_changed and not any(_shows_change(tried, before, after) for tried in series):
             return False
     return True
+
+
+def _shows_change(tried: set[Conditions], before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Return whether a series covers some mixture both with the fields `before` and with those `after`."""
+    return any(
+        _covers(tried, replace(mixture, **before)) and _covers(tried, replace(mixture, **after))
+        for mixture in tried
+    )

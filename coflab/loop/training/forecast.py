@@ -12,7 +12,7 @@ import numpy as np
 
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.arguments import checked_seed, one_of
-from coflab.arrays import Observations, Rows, Space, is_same
+from coflab.arrays import Observations, QuickResults, Rows, Space, is_same
 from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
@@ -38,11 +38,11 @@ if TYPE_CHECKING:
     from coflab.surrogate.quick_trend import QuickGuide
     from coflab.surrogate.similarity import Prior
 
-POOR = 1 / 3  # The share of the pool that the reference beats in each goal.
+POOR = 1 / 3  # The share of the pool that the hypervolume's reference point beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
 
 ESTIMATES = ("predicted", "low", "high", "deviation")
-CONVINCING_LOG_ODDS = 2.0  # That an outside table follows structure: about 7 to 1.
+CONVINCING_LOG_ODDS = 2.0  # These log odds, about 7 to 1, show that an outside table follows structure.
 
 
 def forecast_for(
@@ -91,10 +91,7 @@ class LatestFits:
                 return latest.model
             # The surrogate keeps its scaled components and its tiers' models while these objects live.
             space = latest.model.space
-            quick = [
-                next(filter(partial(is_same, results), latest.observations.quick), results)
-                for results in observations.quick
-            ]
+            quick = [_earlier_copy(results, latest.observations.quick) for results in observations.quick]
             observations = replace(observations, quick=tuple(quick))
         # The old surrogate is freed first, or two would be held at once.
         del latest
@@ -102,6 +99,14 @@ class LatestFits:
         model = fit(space, observations, model=kind, seed=seed)
         self._latest[objective.name] = _Fit(observations, (kind, seed), model)
         return model
+
+
+def _earlier_copy(results: QuickResults, earlier: Sequence[QuickResults]) -> QuickResults:
+    """Return the object among `earlier` that holds the same values as `results`, or else `results` itself."""
+    for known in earlier:
+        if is_same(results, known):
+            return known
+    return results
 
 
 class Forecast:
@@ -130,8 +135,9 @@ class Forecast:
         self._fits = fits or LatestFits()
         self._routes = {*in_play(snapshot), *map(route_of, linkages)}
         records = snapshot.instructive, snapshot.of_kind(BandEdges)
-        others = snapshot.of_kind(Property) if snapshot.problem.objectives[1:] else []
-        asked = [*asked, *((record.sample, snapshot.standard) for record in others if record.sample.source)]
+        if len(snapshot.problem.objectives) > 1:  # Other labs' values of those need their structures encoded.
+            outside = [record.sample for record in snapshot.of_kind(Property) if record.sample.source]
+            asked = [*asked, *((sample, snapshot.standard) for sample in outside)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
         # Nothing that it holds refers back to it, so its models are freed as soon as it is replaced.
         self._numbers = cache(partial(_worth_making, self.pool, self._routes))
@@ -164,15 +170,23 @@ class Forecast:
             return []
         samples = {record.sample for record in self.data.believed}
         seen = np.array([sample.candidate for sample in samples if sample.candidate], dtype=int)
-        asked, tested = (self.pool.geometries(some).get("linkage", some[:0]) for some in (numbers, seen))
-        outside = [IMINE] if any(sample.amine and not sample.candidate for sample in samples) else []
-        if not (lacking := np.setdiff1d(asked, [*tested, *outside]).tolist()):
+        tested = list(self._linkages_of(seen))
+        if any(sample.amine and not sample.candidate for sample in samples):  # A pair outside the pool.
+            tested.append(IMINE)
+        lacking = np.setdiff1d(self._linkages_of(numbers), tested).tolist()
+        if not lacking:
             return []
+        subject = "linkage is"
+        if len(lacking) > 1:
+            subject = "linkages are"
         return [
-            f"The {' and '.join(lacking)} linkage{'s are' if lacking[1:] else ' is'} untested: with no "
-            "value yet, the prediction is borrowed from like cores in other linkages, and its level may be "
-            "well off."
+            f"The {' and '.join(lacking)} {subject} untested: with no value yet, the prediction is borrowed "
+            "from like cores in other linkages, and its level may be well off."
         ]
+
+    def _linkages_of(self, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the linkage of each candidate, or an empty array if the pool has none."""
+        return self.pool.geometries(numbers).get("linkage", numbers[:0])
 
     @cached_property
     def ready(self) -> bool:
@@ -216,7 +230,9 @@ class Forecast:
         from coflab.surrogate.similarity import Prior, ProspectingPrior
 
         # A library's extremes are its strangest monomers, and the published trends say more than they do.
-        return Prior(self.encoding.space) if self.encoding.trends else ProspectingPrior(self.encoding.space)
+        if self.encoding.trends:
+            return Prior(self.encoding.space)
+        return ProspectingPrior(self.encoding.space)
 
     @property
     def waiting(self) -> str:
@@ -266,7 +282,8 @@ class Forecast:
         if not self.ready:
             return [Estimate()] * len(rows)
         prediction = self.model.predict(rows)
-        return list(map(Estimate, *(getattr(prediction, key).tolist() for key in ESTIMATES)))
+        columns = [getattr(prediction, key).tolist() for key in ESTIMATES]
+        return [Estimate(*values) for values in zip(*columns, strict=True)]
 
 
 class ObjectiveModels:
@@ -288,7 +305,9 @@ class ObjectiveModels:
     def models(self) -> dict[Objective, Model]:
         """Fit and return the surrogate of each objective that has enough values."""
         forecast = self._forecast
-        models = {self.objectives[0]: forecast.model} if forecast.ready else {}
+        models = {}
+        if forecast.ready:
+            models[self.objectives[0]] = forecast.model
         for objective in self.objectives[1:]:
             records = [record for record in self.scores.records(objective) if isinstance(record, Property)]
             if not records or objective in self._known:
@@ -318,16 +337,17 @@ class ObjectiveModels:
     @property
     def notes(self) -> list[str]:
         """Return notes on the further objectives that have no model yet, or lack a price."""
+        if not self._forecast.ready:
+            return []
         notes = []
         noun = self._forecast.pool.noun
-        for objective in self.objectives[1:] if self._forecast.ready else ():
+        for objective in self.objectives[1:]:
             if objective not in self.models and objective not in self._known:
                 count = len(self.scores.means(objective))
-                lack = (
-                    "are all the same"
-                    if count >= FEWEST_CANDIDATES
-                    else f"cover {counted(count, noun)}, and a model needs {FEWEST_CANDIDATES}"
-                )
+                if count >= FEWEST_CANDIDATES:
+                    lack = "are all the same"
+                else:
+                    lack = f"cover {counted(count, noun)}, and a model needs {FEWEST_CANDIDATES}"
                 notes.append(
                     f"The values of {objective.name} {lack}, so it has no prediction and plays no part yet."
                 )
@@ -342,7 +362,10 @@ class ObjectiveModels:
         predictions: list[dict[str, Prediction]] = [{} for _ in numbers]
         for objective in self.objectives:
             for by_name, row in zip(predictions, self.columns(objective, numbers).tolist(), strict=True):
-                by_name[objective.name] = Prediction() if np.isnan(row[0]) else Prediction(*row)
+                if np.isnan(row[0]):
+                    by_name[objective.name] = Prediction()
+                else:
+                    by_name[objective.name] = Prediction(*row)
         return predictions
 
     def columns(self, objective: Objective, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
@@ -397,13 +420,17 @@ class ObjectiveModels:
         sample = self._encoding.rows(self._sample)
         targets = []
         for objective in self.steering:
-            if (model := self.models.get(objective)) is None:
-                targets.append(Target(objective, None, self._expected(objective, numbers)))
+            model = self.models.get(objective)
+            if model is None:
+                targets.append(Target(objective, surrogate=None, values=self._expected(objective, numbers)))
                 continue
             values = self._within(objective, model.real(LEVELS, sample.conditions[[0] * len(LEVELS)]))
-            most_sd = float(np.quantile(model.moments(sample)[1], ordinary)) if ordinary < 1 else np.inf
-            targets.append(Target(objective, model, values, most_sd))
-        return TradeOff(targets, Baseline(self._values_made, *self._reference_and_spread), explore)
+            most_sd = np.inf
+            if ordinary < 1:
+                most_sd = float(np.quantile(model.moments(sample)[1], ordinary))
+            targets.append(Target(objective, surrogate=model, values=values, most_sd=most_sd))
+        reference, spread = self._reference_and_spread
+        return TradeOff(targets, Baseline(self._values_made, reference, spread), explore)
 
     @cached_property
     def _reference_and_spread(self) -> tuple[np.ndarray, np.ndarray]:
@@ -411,16 +438,20 @@ class ObjectiveModels:
         typical = self.values(self._sample)
         measured = self._values_made
         spread = np.ptp(np.vstack([typical, measured]), axis=0) / 4
-        shares = [POOR if objective.maximize else 1 - POOR for objective in self.steering]
+        shares = np.where([objective.maximize for objective in self.steering], POOR, 1 - POOR)
         return np.quantile(typical, shares, axis=0).diagonal(), np.where(spread > 0, spread, 1.0)
 
     @cached_property
     def _sample(self) -> np.ndarray:
+        """The ids of a fixed random sample of the candidates."""
         return np.random.default_rng(0).permutation(self._forecast.numbers)[:SAMPLE].copy()
 
     def _given(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the values that need no experiment, with NaN where there is none."""
         given = self.scores.known(objective, numbers)
-        return np.full(len(numbers), np.nan) if given is None else given
+        if given is None:
+            return np.full(len(numbers), np.nan)
+        return given
 
     def _expected(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) the predictions. A known objective that lacks a value takes the worst known."""
@@ -429,7 +460,11 @@ class ObjectiveModels:
             return expected
         known = self._given(objective, self._forecast.numbers)
         is_low_good = not objective.maximize or objective.at_most is not None
-        worst = (np.max if is_low_good else np.min)(known[~np.isnan(known)], initial=0.0)
+        known = known[~np.isnan(known)]
+        if is_low_good:
+            worst = known.max(initial=0.0)
+        else:
+            worst = known.min(initial=0.0)
         return np.nan_to_num(expected, nan=worst)
 
     def _within(self, objective: Objective, values: np.ndarray) -> np.ndarray:
@@ -437,9 +472,14 @@ class ObjectiveModels:
         if objective == self.objectives[0]:
             return values
         low, high = self.scores.limits(objective)
-        return values.clip(-np.inf if low is None else low, np.inf if high is None else high)
+        if low is not None:
+            values = np.maximum(values, low)
+        if high is not None:
+            values = np.minimum(values, high)
+        return values
 
     def _observations(self, objective: Objective, records: Sequence[Property]) -> Observations:
+        """Return the training data of a further objective."""
         samples = [record.sample for record in records]
         standard = self._forecast.snapshot.standard
         structures = [self._encoding.structure(sample) for sample in samples]

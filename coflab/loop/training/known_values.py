@@ -12,12 +12,13 @@ class KnownValues:
         self._known = np.empty(0, int), np.empty((0, width))
 
     def of(self, numbers: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Return (n, width) the values of these candidates. `compute` is given the new ones, rising."""
+        """Return (n, width) the values of these candidates. `compute` gets the new ids, in rising order."""
         known, values = self._known
         is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
-        if len(fresh := np.sort(numbers[is_new])):
+        fresh = np.sort(numbers[is_new])
+        if len(fresh):
             known = np.append(known, fresh)
             order = np.argsort(known, kind="stable")
-            # In one assignment, since the pages' threads share it.
-            known, values = self._known = known[order], np.vstack([values, compute(fresh)])[order]
+            known, values = known[order], np.vstack([values, compute(fresh)])[order]
+            self._known = known, values  # In one assignment, since the pages' threads share it.
         return values[np.searchsorted(known, numbers)]

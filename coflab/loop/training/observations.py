@@ -55,10 +55,9 @@ class TrainingData:
         snapshot = self._snapshot
         records = self.believed
         one_of_each = dict(zip(self.candidates.tolist(), (record.sample for record in records), strict=True))
-        proposals = [
-            snapshot.proposals.get(record.proposal) if record.proposal and snapshot.counts(record) else None
-            for record in records
-        ]
+        cuts = None
+        if records:
+            cuts = self._encoding.cuts(list(one_of_each.values()))
         return Observations(
             rows=self._encoding.sample_rows(
                 [record.sample for record in records], [record.conditions for record in records]
@@ -69,13 +68,22 @@ class TrainingData:
             sample=codes(record.sample for record in records),
             source=_sources(snapshot, records),
             round=np.array([record.round for record in records], dtype=int),
-            memos=tuple(Memo.from_json(proposal.memo) if proposal else None for proposal in proposals),
-            cuts=self._encoding.cuts(list(one_of_each.values())) if records else None,
+            memos=tuple(self._stored_prediction(record) for record in records),
+            cuts=cuts,
             maximize=snapshot.problem.objective.maximize,
             floor=snapshot.problem.quantity.floor,
             origin=origins(records),
             quick=self.quick,
         )
+
+    def _stored_prediction(self, record: Measurement) -> Memo | None:
+        """Return what was predicted when this result was proposed, if the result can test that."""
+        if not (record.proposal and self._snapshot.counts(record)):
+            return None
+        proposal = self._snapshot.proposals.get(record.proposal)
+        if proposal is None:
+            return None
+        return Memo.from_json(proposal.memo)
 
     @cached_property
     def quick(self) -> tuple[QuickResults, ...]:
@@ -84,12 +92,16 @@ class TrainingData:
         return tuple(results for results in found if results and enough_to_predict(results.observations))
 
     def _quick_results(self, tier: Tier) -> QuickResults | None:
-        if not (tests := quick_values(self._snapshot, tier.name)):
+        """Return a tier's values as arrays, or None if it has none."""
+        tests = quick_values(self._snapshot, tier.name)
+        if not tests:
             return None
         problem = self._snapshot.problem
         numbers = np.array([test.candidate for test in tests])
         values = np.array([test.value for test in tests])
         floor = problem.quantity.floor
+        if floor is not None and values.min() < floor:  # A reading less its blank can be negative.
+            floor = None
         observations = Observations(
             rows=self._encoding.rows(numbers),
             values=values,
@@ -100,7 +112,7 @@ class TrainingData:
             round=np.zeros(len(tests), dtype=int),
             memos=(None,) * len(tests),
             maximize=problem.objective.maximize,
-            floor=floor if floor is not None and values.min() >= floor else None,
+            floor=floor,
             are_rough=True,
         )
         sample = np.random.default_rng(0).permutation(self._numbers())[:POOL_SAMPLE]
@@ -122,16 +134,14 @@ class TrainingData:
 
 
 def codes(keys: Iterable[Hashable], first: Sequence[Hashable] = ()) -> np.ndarray:
-    """Number the keys in order of appearance."""
+    """Return (n,) a number for each key, in order of appearance. The keys in `first` are numbered first."""
     codes = {key: code for code, key in enumerate(first)}
     return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=int)
 
 
 def origins(records: Sequence[Record]) -> np.ndarray:
     """Number the paper and each part of the set-up of each outside record, with 0 where it is silent."""
-    keys = [
-        _origin(_paper(record), record.conditions) if record.sample.source else OURS for record in records
-    ]
+    keys = [_origin(record) for record in records]
     return np.column_stack([codes((key[at] for key in keys), first=[None]) for at in range(len(OURS))])
 
 
@@ -152,14 +162,30 @@ OURS = Origin()
 def _paper(record: Record) -> str:
     """Return the DOI, or else the citation with its table, since every review has its own "[12]"."""
     citation = record.sample.doi
-    return f"{record.sample.source} {citation}" if citation and not is_doi(citation) else citation
+    if citation and not is_doi(citation):
+        return f"{record.sample.source} {citation}"
+    return citation
 
 
-def _origin(doi: str, conditions: Conditions) -> Origin:
+def _origin(record: Record) -> Origin:
+    """Return the paper and the set-up of an outside record, or `OURS` for one of this lab."""
+    if not record.sample.source:
+        return OURS
+    conditions = record.conditions
     light = "".join((conditions.light or "").casefold().split())
-    loading = round(math.log(conditions.loading, LOADING_STEP)) if conditions.loading else None
-    ph = None if conditions.ph is None else round((conditions.ph - NEUTRAL_PH) / PH_STEP)
-    return Origin(doi.casefold() or None, light or None, loading, ph, conditions.water, conditions.other)
+    loading = ph = None
+    if conditions.loading:
+        loading = round(math.log(conditions.loading, LOADING_STEP))
+    if conditions.ph is not None:
+        ph = round((conditions.ph - NEUTRAL_PH) / PH_STEP)
+    return Origin(
+        paper=_paper(record).casefold() or None,
+        light=light or None,
+        loading=loading,
+        ph=ph,
+        water=conditions.water,
+        other=conditions.other,
+    )
 
 
 def _sources(snapshot: Snapshot, records: list[Measurement]) -> np.ndarray:
@@ -169,10 +195,14 @@ def _sources(snapshot: Snapshot, records: list[Measurement]) -> np.ndarray:
     @cache
     def setup(stated: Conditions) -> Conditions:
         conditions = setup_of(stated)
-        others = slice(1 if snapshot.is_variation(stated) else 0, None)  # A variation is never the standard.
-        if not any(map(conditions.same_setup, setups[others])):
-            setups.append(conditions)
-        return next(filter(conditions.same_setup, setups[others]))
+        earlier = setups
+        if snapshot.is_variation(stated):  # A variation is never the standard, which comes first.
+            earlier = setups[1:]
+        for known in earlier:
+            if conditions.same_setup(known):
+                return known
+        setups.append(conditions)
+        return conditions
 
     keys = (record.sample.source or setup(record.conditions) for record in records)
     return codes(keys, first=setups[:1])

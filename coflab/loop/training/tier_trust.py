@@ -15,7 +15,7 @@ from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted
 
 USELESS = 0.2  # No test is bought of a tier whose agreement is below this.
-MOST_NEEDED = 0.95
+MOST_NEEDED = 0.95  # The highest agreement that is asked of a tier, however much it costs.
 
 
 class TierTrust(NamedTuple):
@@ -41,15 +41,18 @@ def tier_trust(snapshot: Snapshot, forecast: Forecast | None = None) -> list[Tie
         if len(points) >= FEWEST_CANDIDATES:
             forecast = forecast or Forecast(snapshot, untracked, model="gp")
             found = _agreement(forecast, tier.name)
+        agreement = low = high = None
+        if found is not None:
+            agreement, low, high = round(found.mean, 2), round(found.low, 2), round(found.high, 2)
         trusts.append(
             TierTrust(
                 name=tier.name,
                 cost=tier.cost,
                 unit=tier.unit,
                 pairs=len(points),
-                agreement=found and round(found.mean, 2),
-                low=found and round(found.low, 2),
-                high=found and round(found.high, 2),
+                agreement=agreement,
+                low=low,
+                high=high,
                 verdict=_verdict(tier, len(points), found),
                 points=points,
             )
@@ -64,13 +67,17 @@ def is_useless(forecast: Forecast, tier: str) -> bool:
 
 
 def _agreement(forecast: Forecast, tier: str) -> Agreement | None:
+    """Return a tier's agreement with the full results, or None if there are too few pairs to tell."""
     if len(_pairs(forecast.snapshot, tier)) < FEWEST_CANDIDATES or not forecast.ready:
         return None
     trend = forecast.model.trend
-    return trend.agreements.get(tier) if trend else None
+    if trend is None:
+        return None
+    return trend.agreements.get(tier)
 
 
 def _pairs(snapshot: Snapshot, tier: str) -> list[tuple[int, float, float]]:
+    """Return each candidate that has both results, with its mean quick value and its mean full one."""
     quick = defaultdict(list)
     for test in quick_values(snapshot, tier):
         quick[test.candidate].append(test.value)
@@ -84,9 +91,10 @@ def _pairs(snapshot: Snapshot, tier: str) -> list[tuple[int, float, float]]:
 def _verdict(tier: Tier, pairs: int, found: Agreement | None) -> str:
     """Say in a sentence whether the test is worth doing."""
     if found is None and pairs < FEWEST_CANDIDATES:
+        verb = "is" if pairs == 1 else "are"
         return (
             f"It is too early to judge the {tier.name} test: that takes {FEWEST_CANDIDATES} candidates with "
-            f"both results, and there {'is' if pairs == 1 else 'are'} {pairs or 'none'}."
+            f"both results, and there {verb} {pairs or 'none'}."
         )
     if found is None:
         return f"The {tier.name} test cannot be judged yet, since its values or the full ones are all equal."
@@ -104,5 +112,6 @@ def _verdict(tier: Tier, pairs: int, found: Agreement | None) -> str:
         return f"The {tier.name} test is worth doing, and lower is better in it: {evidence} either way."
     if max(abs(found.low), abs(found.high)) < needed:
         return f"The {tier.name} test is not worth its cost: {evidence}."
-    likely = "probably" if abs(found.mean) >= needed else "probably not"
-    return f"The {tier.name} test is {likely} worth doing: {evidence}."
+    if abs(found.mean) >= needed:
+        return f"The {tier.name} test is probably worth doing: {evidence}."
+    return f"The {tier.name} test is probably not worth doing: {evidence}."
