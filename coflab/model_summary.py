@@ -32,8 +32,8 @@ class _Stored:
 class Memo(_Stored):
     """The prediction that is stored with a proposal, from which later models are calibrated.
 
-    Every value is in real units. `under` and `over` are the ends of the uncalibrated 80% interval around `centre`. In
-    an ensemble, `gp` and `nets` are each member's own prediction.
+    Every value is in real units. `under` and `over` are the ends of the uncalibrated 80% interval around
+    `centre`. In an ensemble, `gp` and `nets` are each member's own prediction.
     """
 
     centre: float

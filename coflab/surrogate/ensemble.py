@@ -132,7 +132,7 @@ class Model(GaussianModel):
     `like` is from a model of nearly the same observations. If those are so many that it learned its
     hyperparameters from a subsample, they are taken over, and only the values are fitted again. In three
     simulated campaigns of 800 to 1,000 values, validation then gave rank correlations of 0.69, 0.84 and 0.87,
-    against 0.69, 0.84 and 0.89 with every step refitted.
+    against 0.69, 0.84 and 0.89 with every step refitted (at commit 580b1f0).
     """
 
     def __init__(
