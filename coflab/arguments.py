@@ -1,6 +1,6 @@
-"""Checks on what callers pass in, made before anything is stored."""
+"""What callers pass in, and the checks on it that are made before anything is stored."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, TypedDict
@@ -106,3 +106,11 @@ def checked_seed(seed: object) -> int:
     if seed is None:
         return 0
     return whole_number(seed, "seed", 0, LARGEST_SEED)
+
+
+Track = Callable[[Iterable[Any], str], Iterable[Any]]
+
+
+def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:
+    """Return the steps as they are. This is the `Track` to use when nobody is watching."""
+    return steps

@@ -18,7 +18,7 @@ import diskcache
 import numpy as np
 from platformdirs import user_cache_path
 
-from coflab.progress import Track
+from coflab.arguments import Track
 from coflab.version import __version__
 
 Arrays = dict[str, np.ndarray]

@@ -15,21 +15,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from coflab.arguments import ConditionWords, File, Id, ImportWords, ReadingWords, Series, Typed, several
-from coflab.chem.linking.linkages import UNIT
+from coflab.arguments import (
+    ConditionWords,
+    File,
+    Id,
+    ImportWords,
+    ReadingWords,
+    Series,
+    Track,
+    Typed,
+    several,
+    untracked,
+)
+from coflab.chem.linkages import UNIT
 from coflab.db.file import CampaignFile, check_free
 from coflab.domain.reactions import read_reaction
 from coflab.domain.recipes import SCREEN_SIZE, USUAL_NAME
 from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.loop.state.transactions import Transactions, start
-from coflab.progress import Track, untracked
-from coflab.results import Result, as_frame, field_as_frame
-from coflab.serialising import plain
+from coflab.results import Result, as_frame, field_as_frame, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from coflab.loop.outputs.change_outputs import Restored, StandardChange
+    from coflab.loop.outputs.characterisation_outputs import PatternReading, SpectrumReading, Structure
     from coflab.loop.outputs.model_outputs import (
         Explained,
         Predicted,
@@ -63,7 +72,6 @@ if TYPE_CHECKING:
         Status,
         Variations,
     )
-    from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
     from coflab.loop.outputs.setup_outputs import (
         Bans,
         CandidatesAdded,
@@ -71,13 +79,14 @@ if TYPE_CHECKING:
         Linkages,
         MonomersAdded,
         Names,
+        Restored,
         Rules,
+        StandardChange,
         Stocked,
         StockEntry,
     )
-    from coflab.loop.outputs.structure_outputs import Structure
     from coflab.pool import declaration
-    from coflab.pool.candidates import Molecule
+    from coflab.pool.base import Molecule
 
 # The columns that a table has even when it has no rows.
 HISTORY_COLUMNS = ("id", "value", "bound")
@@ -927,7 +936,7 @@ class Campaign:
 
     def template(self, path: File = "literature.xlsx", *, force: bool = False) -> list[Path]:
         """Write an empty table to fill from the literature, for `import_file` with a `source`."""
-        from coflab.sheets.export import write_literature_template
+        from coflab.sheets.writing import write_literature_template
 
         problem = self.transactions.pool.problem
         problem.need_frameworks("literature templates")
@@ -972,7 +981,7 @@ class Campaign:
         `stacking` is "AA" (eclipsed) or "AB" (staggered). `net` chooses between sql and kgm where the
         monomers can form both. `cif` is a file to write the structure to.
         """
-        from coflab.loop.structures.structure import structure
+        from coflab.loop.crystal_structure import structure
 
         return Result(structure(self.transactions, id, stacking=stacking, net=net, cif=cif, force=force))
 
@@ -1214,7 +1223,7 @@ class Campaign:
         remove: bool = False,
     ) -> Result[Recipes]:
         """List the recipes, after you `set` or `remove` the house recipe `name` for each `linkage`."""
-        from coflab.loop.recipes.house_recipes import recipes
+        from coflab.loop.recipes import recipes
 
         result = recipes(self.transactions, linkage=linkage, name=name, set=set, remove=remove)
         return Result(result)
@@ -1480,7 +1489,7 @@ class Campaign:
         top: int | None = None,
     ) -> Screened:
         """Do what `screen` does, and return the typed result."""
-        from coflab.loop.predict.screen import screen_pool
+        from coflab.loop.predict.ranking import screen_pool
 
         return screen_pool(
             self.transactions,

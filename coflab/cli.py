@@ -11,14 +11,12 @@ from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
 from coflab.commands import (
+    bench_commands,
     model_commands,
     record_commands,
     round_commands,
-    scan_commands,
-    serving,
     setup_commands,
     streams,
-    tier_commands,
 )
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
@@ -28,7 +26,7 @@ from coflab.report.terminal.printing import say
 from coflab.version import __version__
 
 PANELS: dict[str, list[Any]] = {
-    "In a browser": [serving.serve],
+    "In a browser": [setup_commands.serve],
     "The loop": [
         setup_commands.init,
         round_commands.propose,
@@ -38,7 +36,7 @@ PANELS: dict[str, list[Any]] = {
     ],
     "At the bench": [
         record_commands.sheet,
-        tier_commands.plate,
+        bench_commands.plate,
         record_commands.cycles,
         record_commands.fail,
         round_commands.retry,
@@ -46,8 +44,8 @@ PANELS: dict[str, list[Any]] = {
         round_commands.cancel,
         round_commands.claim,
         record_commands.bands,
-        scan_commands.pxrd,
-        scan_commands.uvvis,
+        bench_commands.pxrd,
+        bench_commands.uvvis,
     ],
     "The record": [
         record_commands.import_,
@@ -84,7 +82,7 @@ PANELS: dict[str, list[Any]] = {
 # The commands that have subcommands. They are listed last, under "Set-up".
 GROUPS = {
     "objectives": setup_commands.objectives_app,
-    "tiers": tier_commands.tiers_app,
+    "tiers": bench_commands.tiers_app,
     "conditions": setup_commands.conditions_app,
     "monomers": setup_commands.monomers_app,
     "stock": setup_commands.stock_app,

@@ -12,8 +12,8 @@ from pathlib import Path
 from rdkit import Chem
 from rdkit.Chem.rdEnumerateStereoisomers import StereoisomerEnumerator
 
-from coflab.chem.catalogue.monomer_names import Meaning, spelling
 from coflab.chem.molecules import identity
+from coflab.chem.monomer_names import Meaning, spelling
 
 DATA = Path(__file__).parents[1] / "coflab" / "data"
 

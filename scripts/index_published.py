@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from coflab.chem.catalogue.published import skeleton
+from coflab.chem.catalogue import skeleton
 from coflab.chem.molecules import identity
 
 DISPUTED = ["TPB-TP-COF", "Py-2,3-DHPh-COF", "sonoCOF-H1", "PI-3-COF"]  # A second source has other monomers.

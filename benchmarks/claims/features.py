@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from coflab import cache
-from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.catalogue import builtin
 from coflab.chem.features.cof_features import SIDES, CofFeatures
 from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.monomers import read_monomer

@@ -20,7 +20,7 @@ from benchmarks.shared.public_tables import TASKS, load, seeds_of, spread
 from benchmarks.shared.scratch import Bench
 from coflab import Campaign
 from coflab.loop.state.transactions import start
-from coflab.simulation.one_run import HIT_QUANTILE
+from coflab.simulation.replay import HIT_QUANTILE
 
 PAPERS = (20, 55)  # Each seed draws its number of papers from this range.
 ROUNDS = 4

@@ -8,7 +8,7 @@ from benchmarks.shared.public_tables import arguments, load, seeds_of, spread
 from coflab.loop.propose.selection import MONOMER_COST
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions, start
-from coflab.simulation.one_run import Backtest, run_loop
+from coflab.simulation.replay import Backtest, run_loop
 
 
 def hits_and_monomers(backtest: Backtest, seed: int, cost: float) -> tuple[float, float]:

@@ -19,15 +19,15 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab import Campaign, LabError
-from coflab.chem.crystal.choice_of_net import possible_nets
+from coflab.chem.crystal.blocks import possible_nets
 from coflab.chem.crystal.reflections import first_peak, reflections
 from coflab.chem.crystal.stored import crystal_of
-from coflab.chem.linking.linkages import IMINE
+from coflab.chem.linkages import IMINE
 from coflab.domain.curves import CU_K_ALPHA, Curve
 from coflab.domain.diffraction import profile_of
-from coflab.loop.characterisation.verdicts import AMORPHOUS, MATCH, OTHER_PHASE, UNCLEAR, judge
-from coflab.loop.outputs.scan_outputs import Simulated
-from coflab.loop.structures.structure import STACKINGS
+from coflab.loop.characterisation.patterns import AMORPHOUS, MATCH, OTHER_PHASE, UNCLEAR, judge
+from coflab.loop.crystal_structure import STACKINGS
+from coflab.loop.outputs.characterisation_outputs import Simulated
 
 VERDICTS = (MATCH, UNCLEAR, OTHER_PHASE, AMORPHOUS)
 FIRST_TUNING_SEED = 100

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.shared.public_tables import spread
-from coflab.surrogate.recipe_model import Prior, RecipeModel, Trials
+from coflab.surrogate.success import Prior, RecipeModel, Trials
 
 SCREEN, MOST_SCREENS, ON_OFFER = 4, 3, 24
 FEWEST_ROWS = 20

@@ -17,7 +17,7 @@ import pandas as pd
 from benchmarks.shared.public_tables import TASKS, arguments, left_out, load, seeds_of, spread, using
 from coflab.db.rows import PoolRow
 from coflab.search_defaults import LEARNED
-from coflab.simulation.one_run import METHODS, Backtest, Run, run_method
+from coflab.simulation.replay import METHODS, Backtest, Run, run_method
 
 BAYBE = "baybe"
 SCORES = {"hits32": "Hits after 32", "hits": "Hits at the end", "best": "Best found"}

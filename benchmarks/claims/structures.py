@@ -15,12 +15,12 @@ import gemmi
 import numpy as np
 
 from coflab import Campaign, LabError
+from coflab.chem.crystal.blocks import possible_nets
 from coflab.chem.crystal.building import build_layer
-from coflab.chem.crystal.choice_of_net import possible_nets
 from coflab.chem.crystal.reflections import reflections
 from coflab.chem.frameworks import condense
-from coflab.chem.linking.linkages import IMINE, ROUTES
-from coflab.loop.structures.structure import as_cif
+from coflab.chem.linkages import IMINE, ROUTES
+from coflab.loop.crystal_structure import as_cif
 
 HIGHEST_ANGLE = 16  # The table's strongest reflection was sought below this.
 TOLERANCE = 0.05

@@ -11,8 +11,7 @@ import pandas as pd
 from rdkit import Chem
 from rdkit.Chem import Crippen, rdFingerprintGenerator, rdMolDescriptors
 
-from coflab.chem.catalogue.builtin_monomers import MADE, supply_labels
-from coflab.chem.catalogue.published import papers_using
+from coflab.chem.catalogue import MADE, papers_using, supply_labels
 from coflab.chem.molecules import identity
 
 MOTIFS = [

@@ -12,8 +12,7 @@ import pandas as pd
 
 from coflab.pool.declaration import Plan
 from coflab.search_defaults import LEARNED, Learned
-from coflab.simulation.one_run import Backtest, mean_and_error
-from coflab.simulation.replay import read_backtest
+from coflab.simulation.replay import Backtest, mean_and_error, read_backtest
 
 LEFT_OUT_FILE = Path(__file__).with_name("left_out.json")
 

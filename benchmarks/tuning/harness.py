@@ -11,10 +11,10 @@ from scipy.stats import rankdata
 
 from benchmarks.shared.public_tables import using
 from benchmarks.tuning.tasks import Task
-from coflab.acquisition import exploring
+from coflab.acquisition import rules
 from coflab.acquisition.batch import choose_batch
 from coflab.search_defaults import Learned
-from coflab.simulation.one_run import HIT_QUANTILE
+from coflab.simulation.replay import HIT_QUANTILE
 from coflab.surrogate.ensemble import Model, fit
 
 BATCH = 8
@@ -98,7 +98,7 @@ def _round(model: Model, task: Task, picks: np.ndarray, protocol: Protocol) -> R
     is_open = ~np.isin(np.arange(len(mean)), picks)
     started = len(picks)
     left = protocol.experiments - started if protocol.is_planned else None
-    distance = exploring.distance_to_top(mean, sd, is_open)
-    weight = exploring.exploration(distance, model.skew, exploring.still_to_come(started, BATCH, left))
-    explore = exploring.by_pick(weight, started, BATCH)
+    distance = rules.distance_to_top(mean, sd, is_open)
+    weight = rules.exploration(distance, model.skew, rules.still_to_come(started, BATCH, left))
+    explore = rules.by_pick(weight, started, BATCH)
     return Round(picks=picks, mean=mean, sd=sd, is_open=is_open, explore=explore)

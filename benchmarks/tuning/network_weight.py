@@ -14,8 +14,7 @@ import numpy as np
 from benchmarks.shared.public_tables import LEFT_OUT_FILE, left_out
 from benchmarks.tuning.harness import BATCH, Protocol, Round, Scores, replay
 from benchmarks.tuning.tasks import LEARNED_FILE, Task, slices_of, sources
-from coflab.surrogate.calibration import NETS_SHARES
-from coflab.surrogate.ensemble import fit
+from coflab.surrogate.ensemble import NETS_SHARES, fit
 
 CONTENDERS = 64
 ASKED_AFTER = (16, 32, 48)  # Experiments. The networks are too slow to train at every round.

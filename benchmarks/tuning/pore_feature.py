@@ -20,10 +20,10 @@ from benchmarks.shared.regression_tables import cof_gaps
 from benchmarks.tuning.harness import Protocol, Scores, replay
 from benchmarks.tuning.tasks import BANDS, Task, simulated_labs, slices_of
 from coflab import Campaign
+from coflab.arguments import untracked
 from coflab.chem.crystal.arms import pore_width
-from coflab.chem.crystal.choice_of_net import stored_arms
+from coflab.chem.crystal.blocks import stored_arms
 from coflab.loop.training.forecast import Forecast
-from coflab.progress import untracked
 from coflab.search_defaults import LEARNED
 
 EXPERIMENTS = 40

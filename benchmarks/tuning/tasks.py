@@ -14,12 +14,12 @@ from benchmarks.shared.labs import LABS, Lab, Monomers
 from benchmarks.shared.public_tables import TASKS
 from benchmarks.shared.regression_tables import cof_gaps, single_assays
 from coflab import Campaign
+from coflab.arguments import untracked
 from coflab.arrays import Observations, Rows, Space
 from coflab.chem.features.pool_space import pool_space
 from coflab.db.file import CampaignFile
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
-from coflab.progress import untracked
 
 LEARNED_FILE = Path(__file__).parents[2] / "coflab" / "data" / "learned.json"
 CREDIT = {

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coflab import limits
-from coflab.acquisition.conditioning import ConditionedPosterior
-from coflab.acquisition.cost import SLACK
+from coflab.acquisition.batch import ConditionedPosterior
+from coflab.acquisition.feasibility import SLACK
 from coflab.acquisition.rules import upper_bound
 from coflab.arrays import Joint
 

@@ -18,8 +18,16 @@ from botorch.utils.multi_objective.box_decompositions.box_decomposition import B
 from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
 from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
 
-from coflab.acquisition.batch import TIE_BREAK, Charge, Pick, leading_rows
-from coflab.acquisition.conditioning import LEAST_SD, MOST_PENDING, ConditionedPosterior, FittedSurrogate
+from coflab.acquisition.batch import (
+    LEAST_SD,
+    MOST_PENDING,
+    TIE_BREAK,
+    Charge,
+    ConditionedPosterior,
+    FittedSurrogate,
+    Pick,
+    leading_rows,
+)
 from coflab.acquisition.pareto import Aim, gains_of, is_beaten, meets
 from coflab.arrays import Rows
 from coflab.surrogate.posterior import MarginalModel

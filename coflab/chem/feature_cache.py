@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import rdkit
 
+from coflab.arguments import Track
 from coflab.cache import Arrays, cached, cached_groups
-from coflab.progress import Track
 
 RDKIT_VERSION: str = rdkit.__version__
 # Part of every key here: raise it whenever a feature, descriptor, trait, group, drawing, edit or reading of a

@@ -14,8 +14,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from rdkit import Chem
 
-from coflab.chem.linking.condensation import capped, groups_of
-from coflab.chem.linking.linkages import ROLES, ROUTES, sides
+from coflab.chem.condensation import capped, groups_of
+from coflab.chem.linkages import ROLES, ROUTES, sides
 from coflab.chem.molecules import find, read_pattern, read_smiles
 from coflab.errors import LabError
 

@@ -14,10 +14,10 @@ from rdkit.Chem import rdChemReactions, rdFingerprintGenerator
 
 from coflab import limits
 from coflab.cache import Arrays
+from coflab.chem.condensation import linking_groups, with_groups
 from coflab.chem.feature_cache import for_all, one_by_one
 from coflab.chem.features.monomer_traits import sa_score
-from coflab.chem.linking.condensation import linking_groups, with_groups
-from coflab.chem.linking.linkages import AMINE, ROLES
+from coflab.chem.linkages import AMINE, ROLES
 from coflab.chem.molecules import find, read_smiles
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError

@@ -10,9 +10,9 @@ from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
 from coflab import limits
+from coflab.chem.condensation import ORIGIN, Group, capped, keto_links, linking_groups, shape_of
 from coflab.chem.feature_cache import for_each
-from coflab.chem.linking.condensation import ORIGIN, Group, capped, keto_links, linking_groups, shape_of
-from coflab.chem.linking.linkages import GROUPS, ROLES, ROUTES, a_role, sides
+from coflab.chem.linkages import GROUPS, ROLES, ROUTES, a_role, sides
 from coflab.chem.molecules import atoms_of, dummies, in_canonical_order, key_of, quoted, read_smiles
 from coflab.errors import LabError
 

@@ -18,8 +18,7 @@ from coflab.db.file import FileExists, drafting
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing
-from coflab.results import Result
-from coflab.serialising import plain
+from coflab.results import Result, plain
 
 T = TypeVar("T")
 DEFAULT_FILE = Path("lab.db")

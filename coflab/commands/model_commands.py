@@ -7,12 +7,12 @@ from typer import Argument, Option
 
 from coflab import limits
 from coflab.campaign import Campaign
-from coflab.chem.linking.linkages import LINKAGES
+from coflab.chem.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.round_settings import BATCH_SIZE, Help, Settings
 from coflab.report.terminal import printing
-from coflab.serialising import plain
+from coflab.results import plain
 from coflab.sheets.values.assay_conditions import parse_fraction
 
 FILTERS = "Filters"
@@ -38,10 +38,10 @@ def structure(
     lab: Reader,
 ) -> None:
     """An idealised model of a 2D COF: cell, pore, PXRD peaks and CIF."""
-    from coflab.report.terminal import structure_views
+    from coflab.report.terminal import characterisation_views
 
     result = lab.open().structure(id, stacking=stacking, net=net, cif=cif, force=force)
-    lab.emit(result, structure_views.structure)
+    lab.emit(result, characterisation_views.structure)
 
 
 def screen(

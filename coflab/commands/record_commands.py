@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from coflab.campaign import Campaign
+from coflab.commands.bench_commands import QuickResults
 from coflab.commands.context import Reader, Writer
 from coflab.commands.options import (
     READING,
@@ -22,12 +23,10 @@ from coflab.commands.options import (
     Reason,
     named_values,
 )
-from coflab.commands.tier_commands import QuickResults
 from coflab.errors import LabError
 from coflab.loop.round_settings import Help
 from coflab.report.terminal import printing
-from coflab.results import Result
-from coflab.serialising import table
+from coflab.results import Result, table
 
 if TYPE_CHECKING:
     from coflab.loop.outputs.record_outputs import Imported, Recorded
@@ -513,7 +512,7 @@ def export(
     lab: Reader,
 ) -> None:
     """Write everything as xlsx or CSV."""
-    from coflab.sheets.export import NOT_READ_BACK
+    from coflab.sheets.writing import NOT_READ_BACK
 
     written = lab.open().export(file, force=force)
     then = "lab backup, for a copy that coflab can open"

@@ -1,5 +1,6 @@
-"""Commands that start a campaign and say what it works with: its library, monomers and stock."""
+"""Commands that start or serve a campaign, and say what it works with: its library, monomers and stock."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Typer
 
 from coflab.campaign import Campaign
-from coflab.chem.linking.linkages import LINKAGES
-from coflab.commands.context import DEFAULT_FILE, Reader, Writer
+from coflab.chem.linkages import LINKAGES
+from coflab.commands.context import DEFAULT_FILE, Db, Reader, Writer
 from coflab.commands.options import (
     AssayConditions,
     DryRun,
@@ -22,6 +23,7 @@ from coflab.commands.options import (
 from coflab.domain.lists import split_list
 from coflab.errors import LabError
 from coflab.loop.round_settings import Help, Settings
+from coflab.report.terminal.printing import say
 
 if TYPE_CHECKING:
     from coflab.loop.outputs.setup_outputs import Goals
@@ -414,3 +416,33 @@ def vary(
     from coflab.report.terminal import objective_views
 
     lab.emit(lab.open().vary(name, *(values or ()), fix=fix, reason=reason), objective_views.variations)
+
+
+def serve(
+    *,
+    port: Annotated[int, Help("0 takes a free one.", metavar="N")] = 8642,
+    host: Annotated[str, Help("0.0.0.0 opens it to the lab's network.", metavar="ADDRESS")] = "127.0.0.1",
+    url: Annotated[
+        str | None, Help("Its address behind a proxy, such as https://lab.example.org.", metavar="URL")
+    ] = None,
+    no_browser: Annotated[bool, Help("Only print the link.")] = False,
+    db: Db = None,
+) -> None:
+    """Do it all in a browser, alone or as a group."""
+    from coflab.web.server import Server
+
+    lab = Reader(db=db)
+    if not lab.is_missing():
+        lab.open()  # A file that cannot be used is refused here, and not on every page.
+    server = Server(lab.named or DEFAULT_FILE, host, port, url, os.environ.get("LAB_TOKEN"))
+    print(f"coflab is at {server.link}", flush=True)
+    say(
+        "Anyone with that link can change the campaign. Leave this window open; Ctrl+C stops it.", stderr=True
+    )
+    if server.is_exposed:
+        say(
+            "Warning: on the network this is not encrypted. The manual says how to put it behind TLS.",
+            "yellow",
+            stderr=True,
+        )
+    server.run(open_browser=not no_browser)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.domain.numbers import only_mark, split_quantity
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import keyword, only_mark, quoted, split_quantity
 from coflab.errors import LabError
 
 # The Kα1 line of each anode, in Å.

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from coflab import limits
-from coflab.domain.rates import Rate, split_rate
 from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.units import Rate, split_rate
 from coflab.errors import LabError
 
 RETENTION, CRYSTALLINITY, AQY, COST = "retention", "crystallinity", "AQY", "cost"

@@ -3,8 +3,7 @@
 import re
 from typing import Literal
 
-from coflab.domain.numbers import UNSETTLED, parse_number
-from coflab.domain.spelling import keyword, plain, quoted
+from coflab.domain.spelling import UNSETTLED, keyword, parse_number, plain, quoted
 from coflab.domain.units import LEAD_TIME
 from coflab.errors import LabError
 

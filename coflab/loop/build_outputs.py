@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from coflab.chem.linking.linkages import UNIT
+from coflab.chem.linkages import UNIT
 from coflab.db.rows import Proposal, QuickProposal, Task
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import (
@@ -14,6 +14,7 @@ from coflab.domain.records import (
     Record,
     Synthesis,
 )
+from coflab.loop import recipes
 from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import (
     Edges,
@@ -26,7 +27,6 @@ from coflab.loop.outputs.record_outputs import (
     Setback,
 )
 from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen
-from coflab.loop.recipes import house_recipes
 from coflab.loop.state.quick_tests import proposal_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import Pool
@@ -205,5 +205,5 @@ def chosen(snapshot: Snapshot, proposal: Proposal, aim: Aim) -> Chosen:
     # A pool may have a column called "score", which then keeps its key.
     taken = vars(aim).keys() & set(pool.problem.inputs) - {"tier"}
     aim = replace(aim, **dict.fromkeys(taken))
-    making = house_recipes.making(snapshot, proposal.candidate)
+    making = recipes.making(snapshot, proposal.candidate)
     return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)

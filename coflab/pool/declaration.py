@@ -9,11 +9,10 @@ from string import ascii_uppercase
 from coflab import limits
 from coflab.arguments import checked_text, several
 from coflab.db.rows import Objective, Parameter
-from coflab.domain.numbers import parse_number
 from coflab.domain.properties import Named, read_name
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import keyword, parse_number, quoted
 from coflab.errors import LabError
-from coflab.pool.candidates import RESERVED
+from coflab.pool.base import RESERVED
 from coflab.pool.problem import NUMBER
 from coflab.sheets.candidate_table import Columns
 

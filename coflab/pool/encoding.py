@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coflab.arguments import Track, untracked
 from coflab.arrays import Cuts, Rows, Space
 from coflab.db.rows import Monomer
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import BandEdges, Measurement, Sample
-from coflab.progress import Track, untracked
-from coflab.serialising import Inline
+from coflab.results import Inline
 
 NONE_MADE = np.zeros(0, dtype=int)  # No candidate has been made yet.
 

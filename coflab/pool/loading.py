@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from coflab.chem.linking.linkages import linkages_of
+from coflab.chem.linkages import linkages_of
 from coflab.db.rows import Block, Monomer, Name, PoolRow, Setup
 from coflab.db.store import Store
 from coflab.errors import LabError
@@ -101,8 +101,7 @@ def load_pool(store: Store) -> Pool:
     monomers = store.read(Monomer)
     if setup.library != "pool":
         return CofPool(setup, problem, monomers, store.read(Block), store.read(Name))
-    from coflab.pool.table.ranges import RangePool
-    from coflab.pool.table.table_pool import TablePool
+    from coflab.pool.table.table_pool import RangePool, TablePool
 
     if problem.ranges:
         return RangePool(setup, problem, monomers, store.read(PoolRow))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from coflab.chem.linking.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
+from coflab.chem.linkages import ALDEHYDE, AMINE, IMINE, ROLES, linkages_of
 from coflab.db.rows import Linkage, Objective, Parameter, ReactionRow
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named

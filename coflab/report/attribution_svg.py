@@ -10,7 +10,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Contribution, Explained, Explanation
 from coflab.report import explanation_phrases
 from coflab.report.words import SIMULATED, clipped, label
-from coflab.sheets.safe_writing import check_replaceable, replacing
+from coflab.sheets.writing import check_replaceable, replacing
 from coflab.wording import rounded
 
 WIDTH, MARGIN, MOLECULE, ROW, BAR = 860, 20, 300, 50, 110  # Pixels.

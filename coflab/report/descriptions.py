@@ -1,4 +1,4 @@
-"""Descriptions of the four charts that both the report and the web pages show.
+"""Descriptions of the charts that both the report and the web pages show.
 
 A description holds a chart's title, axis labels and series, and nothing about how it looks.
 `coflab.report.figures` draws it with matplotlib, and `coflab.web.charts` hands it to the browser. This module
@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from coflab.domain.records import Measurement
-from coflab.loop.outputs.common import About, Mean
+from coflab.loop.outputs.common import About, Front, Goal, Mean, Placed, Scale
+from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.outputs.round_outputs import RoundReport
-from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Side, thinned
-from coflab.report import words
-from coflab.report.headline_phrases import highest_title
+from coflab.report import round_phrases, words
+from coflab.report.round_phrases import highest_title
+from coflab.wording import counted
 
 MAP_TITLE = "Where the search has been (t-SNE)"
 FRONT_TITLE = "Every candidate with both values"
@@ -186,3 +187,34 @@ def _with_both_values(front: Front, candidates: list[Placed], other: Goal) -> li
         if x is not None and y is not None:
             spots.append(Spot(x, y, placed.number, words.all_values(front, placed)))
     return spots
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickAgainstFull(Description):
+    """Each candidate that has both values of one tier, and what follows from them."""
+
+    caption: str
+
+
+def quick_against_full(scale: Scale, tier: TierSummary) -> QuickAgainstFull:
+    """Describe the chart of one tier. Its caption starts with the verdict on whether it is worth doing."""
+    name = words.clipped(tier.name)
+    caption = f"{tier.verdict} So far it has tested {counted(tier.tested, 'candidate')}"
+    if tier.no_solid:
+        caption += f", of which {tier.no_solid:,} gave no solid"
+    caption += "."
+    if tier.points:
+        caption += " Each point is a candidate that also has a full value."
+    if scale.simulated:
+        caption += f" {round_phrases.ASSUMED}"
+    spots = []
+    for pair in tier.points:
+        remark = f"{name}: {words.estimate(pair.quick)} {tier.unit}".rstrip()
+        spots.append(Spot(pair.quick, pair.full, pair.number, remark))
+    return QuickAgainstFull(
+        title=f"Quick against full: {name}",
+        x_label=words.annotated(f"{name} test", words.clipped(tier.unit)),
+        y_label=words.axis_label(scale, "measured"),
+        series={MEASURED: spots},
+        caption=caption,
+    )

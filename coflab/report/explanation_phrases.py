@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
+from coflab.loop.outputs.common import Assessment, Objection
 from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance, Overall
-from coflab.loop.outputs.setup_outputs import Assessment, Objection
 from coflab.wording import rounded
 
 RULES_ORIGIN = (

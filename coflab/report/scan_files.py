@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from coflab.arguments import File
 from coflab.errors import LabError
-from coflab.loop.outputs.scan_outputs import PatternReading, SpectrumReading
-from coflab.sheets.safe_writing import check_replaceable, replacing
+from coflab.loop.outputs.characterisation_outputs import PatternReading, SpectrumReading
+from coflab.sheets.writing import check_replaceable, replacing
 
 Reading = TypeVar("Reading", PatternReading, SpectrumReading)
 
@@ -27,7 +27,7 @@ def with_plot(reading: Reading, plot: File | None, *, force: bool) -> Reading:
     """Draw a scan in the file `plot`, if one is named, and return the reading with that name."""
     if plot is None:
         return reading
-    from coflab.report.scan_figures import image
+    from coflab.report.characterisation_figures import image
 
     with replacing(Path(plot), force=force) as draft:
         draft.write_bytes(image(reading, draft.suffix[1:].casefold()))

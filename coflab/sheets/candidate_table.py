@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coflab.domain.numbers import split_quantity
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import keyword, quoted, split_quantity
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError, Line
 from coflab.sheets.monomer_list import checked_smiles

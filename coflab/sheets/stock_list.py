@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from coflab.domain import supply
-from coflab.domain.numbers import split_quantity
-from coflab.domain.spelling import is_blank, keyword, plain, quoted
+from coflab.domain.spelling import is_blank, keyword, plain, quoted, split_quantity
 from coflab.domain.supply import State
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.monomer_list import ABBREVIATION, INCHI, SMILES

@@ -1,26 +1,31 @@
-"""`lab demo`: the real loop, run against a made-up lab. No number here describes a real material."""
+"""The demo's made-up quick test, run on real plate layouts. Its cost and its errors are assumptions."""
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from coflab.arguments import checked_seed, whole_number
-from coflab.chem.linking.linkages import IMINE
+from coflab.arguments import Track, checked_seed, whole_number
+from coflab.chem.linkages import IMINE
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Change, Setup
 from coflab.domain.conditions import NEUTRAL_PH, PURE_WATER, Conditions
+from coflab.domain.plates import NO_SOLID, MappedWell, PlateMap
 from coflab.domain.properties import RETENTION, Named, Quantity
-from coflab.domain.rates import Rate
+from coflab.domain.units import Rate
 from coflab.errors import LabError
 from coflab.loop.assays import propose_assays, variations
 from coflab.loop.bench import status
 from coflab.loop.outputs.round_outputs import Demo
 from coflab.loop.propose import propose
-from coflab.loop.quick_tests.tiers import tiers
+from coflab.loop.quick_tests import plating
+from coflab.loop.quick_tests.results import import_tests
+from coflab.loop.quick_tests.tiers import add_tier, tiers
 from coflab.loop.records import record
 from coflab.loop.records.record import Extras
 from coflab.loop.round_settings import BATCH_SIZE, Settings
@@ -31,11 +36,77 @@ from coflab.loop.state.transactions import Transactions, start
 from coflab.paths import DEMO, QUICK_DEMO, scratch_file
 from coflab.pool.encoding import Known
 from coflab.pool.loading import library_draft
-from coflab.progress import Track
 from coflab.report.html.publishing import page_for
-from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
 from coflab.sheets.values.outcomes import Failure
-from coflab.simulation.plate_test import SimulatedPlates
+from coflab.sheets.writing import check_replaceable, make_folder, replacing
+
+TIER, COST, UNIT = "plate", 0.1, "µM"
+MICROMOLAR_PER_RATE = 0.05  # What a well reads for each µmol h⁻¹ g⁻¹ of the full experiment.
+# Standard deviations of the logarithm of a reading.
+MONOMER_BIAS = 0.25  # A monomer errs in the same way in every well, so repeats cannot average this out.
+WELL_NOISE = 0.15
+PLATE_DRIFT = 0.2
+FORGIVING = 0.5  # A well needs only a solid, so it fails half as often as a synthesis fails to crystallise.
+
+
+class SimulatedPlates:
+    """A tier of the simulated lab: it declares itself, lays its tests out, and imports a reader's grid.
+
+    `true_rate` and `chance_of_crystals` take a candidate's number.
+    """
+
+    def __init__(
+        self,
+        transactions: Transactions,
+        true_rate: Callable[[int], float],
+        chance_of_crystals: Callable[[int], float],
+        seed: int,
+    ) -> None:
+        self._transactions = transactions
+        self._pool = transactions.pool
+        self._true_rate = true_rate
+        self._chance_of_crystals = chance_of_crystals
+        self._seed = seed
+        self._random = np.random.default_rng([seed, 1])
+        self._biases = self._random.normal(0, MONOMER_BIAS, len(self._pool.monomers))
+        reason = "Simulated: its cost and its agreement with full results are assumptions."
+        add_tier(transactions, TIER, cost=COST, unit=UNIT, reason=reason)
+
+    def lay_out(self) -> list[PlateMap]:
+        """Lay the pending tests out, and return their plates."""
+        return plating.plate(self._transactions, None, TIER, plating.Layout(seed=self._seed)).plates
+
+    def read(self, plate: PlateMap) -> None:
+        """Draw a reading for every well, and import the grid as a chemist would."""
+        drift = self._random.normal(0, PLATE_DRIFT)
+        lines = [["", *(str(column + 1) for column in range(plate.columns))]]
+        for letter, wells in plate.grid():
+            lines.append([letter, *(self._reading(well, drift) for well in wells)])
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / f"simulated-plate-{plate.plate}.csv"
+            path.write_text("\n".join(",".join(line) for line in lines), encoding="utf-8")
+            import_tests(
+                self._transactions,
+                path,
+                is_simulated=True,
+                tier=TIER,
+                plate=plate.plate,
+                unit=UNIT,
+                confirm=True,
+            )
+
+    def _reading(self, well: MappedWell | None, drift: float) -> str:
+        if not well:
+            return ""
+        if not well.id:  # A blank.
+            return "0"
+        number = self._pool.find(well.id)
+        if self._random.random() < FORGIVING * (1 - self._chance_of_crystals(number)):
+            return NO_SOLID
+        bias = self._biases[self._pool.members(np.array([number]))[0, :2]].sum()
+        error = drift + bias + self._random.normal(0, WELL_NOISE)
+        return f"{MICROMOLAR_PER_RATE * self._true_rate(number) * math.exp(error):.1f}"
+
 
 MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
 CHEMIST = "simulated lab"

@@ -20,11 +20,10 @@ from gpytorch.likelihoods import GaussianLikelihood
 from linear_operator import LinearOperator, to_linear_operator
 from linear_operator.utils.cholesky import psd_safe_cholesky
 
+from coflab.arrays import shared_groups, slices
 from coflab.search_defaults import LEARNED
-from coflab.surrogate.fitting import minimise
-from coflab.surrogate.grouping import shared_groups, slices
+from coflab.surrogate.fitting import Points, minimise
 from coflab.surrogate.kernel import KeptTables, MixtureKernel, clear_trends, inputs, learn
-from coflab.surrogate.model_inputs import Points
 from coflab.surrogate.training_rows import Prepared, Scatter, Training, subsample_rows
 
 # Priors on logarithms, as an sd or as (mean, sd). The target has a variance of 1.

@@ -21,9 +21,9 @@ from gpytorch.priors import NormalPrior
 from scipy.sparse import csr_array
 from torch import Tensor, from_numpy
 
+from coflab.arrays import distinct_indices, groups, slices
 from coflab.search_defaults import LEARNED
-from coflab.surrogate.grouping import distinct_indices, groups, slices
-from coflab.surrogate.model_inputs import Points, informative_fragments
+from coflab.surrogate.fitting import Points, informative_fragments
 from coflab.surrogate.similarity import Slot, matern, mixture, squared_distances
 
 MOST_TRENDS = 3

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from coflab.arrays import Cuts
-from coflab.surrogate.fitting import minimise
-from coflab.surrogate.grouping import slices
-from coflab.surrogate.model_inputs import Points, common_fragments, informative_fragments
+from coflab.arrays import Cuts, slices
+from coflab.surrogate.fitting import Points, common_fragments, informative_fragments, minimise
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.training_rows import Training
 

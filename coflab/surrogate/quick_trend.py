@@ -21,8 +21,7 @@ from coflab.arrays import Joint, Observations, QuickResults, Rows
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.small_gp import SmallGP
 from coflab.surrogate.source_alignment import USUAL_CONTRAST
-from coflab.surrogate.target_transform import TargetTransform
-from coflab.surrogate.training_rows import Prepared, Training, subsample_rows
+from coflab.surrogate.training_rows import Prepared, TargetTransform, Training, subsample_rows
 
 # The prior chance of each agreement. A group rarely declares a test that it has no faith in, and a few
 # tests read lower for a better material.

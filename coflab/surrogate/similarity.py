@@ -10,9 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from coflab.arrays import LAYOUT, LEVELS, Component, Joint, Rows, Space
+from coflab.arrays import LAYOUT, LEVELS, Component, Joint, Rows, Space, distinct_indices
 from coflab.search_defaults import LEARNED, Learned
-from coflab.surrogate.grouping import distinct_indices
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -1,14 +1,20 @@
-"""The chance that a synthesis works, learned from the syntheses that did and did not.
+"""Whether a synthesis works, and which recipes suit its monomers, learned from those already tried.
 
 A Gaussian process classifier by Laplace's method (Rasmussen and Williams, 2006, chapter 3). The log odds
 are a sum over the parts, since a COF most often fails because one monomer is insoluble or unreactive.
+
+A Gaussian process on the grade (Rasmussen and Williams, 2006, chapter 2). It is a sum of what the monomers
+do, what the recipe does, and what that recipe does for those monomers. Shapes: n syntheses, m monomers,
+d columns that describe a recipe.
 """
 
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arrays import Rows, Space
+from coflab.arrays import Joint, Rows, Space
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.small_gp import SmallGP
 
@@ -86,3 +92,109 @@ def _weights(kernel: np.ndarray, worked: np.ndarray, counts: np.ndarray) -> np.n
 
 def _logistic(log_odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+# Grades run from 0 (no solid) to 1 (crystalline), in thirds.
+USUAL_GRADE, AMORPHOUS_GRADE, CRYSTALLINE_ABOVE = 0.6, 1 / 3, 5 / 6
+FEWEST_SYNTHESES = 8
+MOST_GRADED = 1000  # The fit is cubic in these; past it, the latest are kept.
+
+
+class Prior(NamedTuple):
+    """The kernel's variances and lengthscale.
+
+    benchmarks/claims/recipes.py chose the last three on half its data.
+    """
+
+    lab: float = 0.02
+    monomers: float = 0.04
+    recipe: float = 0.03
+    pairing: float = 0.24
+    noise: float = 0.2
+    lengthscale: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
+
+
+PRIOR = Prior()
+
+
+class Trials(NamedTuple):
+    """The inputs of n syntheses, whether they were made or are only being considered."""
+
+    monomers: np.ndarray  # (n, m) 1 for each monomer that it is made of
+    recipes: np.ndarray  # (n, d) in units of a change that matters
+
+    def take(self, which: np.ndarray | slice) -> "Trials":
+        """Return only these syntheses."""
+        return Trials(self.monomers[which], self.recipes[which])
+
+
+class RecipeModel:
+    """A model of the grade of a synthesis, fitted to those `tried` and their (n,) `grades`."""
+
+    def __init__(self, tried: Trials, grades: np.ndarray, prior: Prior = PRIOR) -> None:
+        latest = slice(-MOST_GRADED, None)
+        self._tried = tried.take(latest)
+        self._grades = grades[latest]
+        self._prior = prior
+        noise = prior.noise * np.eye(len(self._grades))
+        self._gp = SmallGP(self._kernel(self._tried, self._tried) + noise, self._grades - USUAL_GRADE)
+
+    @property
+    def ready(self) -> bool:
+        """Return whether a chance means anything: that takes enough syntheses, outcomes and recipes."""
+        is_crystalline = self._grades > CRYSTALLINE_ABOVE
+        has_both_outcomes = is_crystalline.any() and not is_crystalline.all()
+        is_varied = has_both_outcomes and np.ptp(self._tried.recipes, axis=0).any()
+        return bool(len(self._grades) >= FEWEST_SYNTHESES and is_varied)
+
+    def chances(self, asked: Trials) -> np.ndarray:
+        """Return (n,) the chance that each comes out crystalline."""
+        margins = self._margins(*self._posterior(asked))
+        return np.array([0.5 * math.erfc(-margin / math.sqrt(2)) for margin in margins])
+
+    def screen(self, asked: Trials, n: int, favour: np.ndarray | float = 0.0, failed: int = 0) -> list[int]:
+        """Return up to `n` rows of `asked`, each the likeliest to crystallise if all before it do not.
+
+        That spreads a screen out, since one success is enough. `favour` is added to the expected grades.
+        The first `failed` rows are not on offer, and are supposed to have come out amorphous too.
+        """
+        mean, covariance = self._posterior(asked)
+        mean = mean + favour
+        taken: list[int] = []
+        while len(taken) < min(failed + n, len(mean)):
+            if len(taken) < failed:
+                pick = len(taken)
+            else:
+                margins = self._margins(mean, covariance)
+                margins[taken] = -np.inf
+                pick = int(margins.argmax())
+            taken.append(pick)
+            gain = covariance[pick] / (covariance[pick, pick] + self._prior.noise)
+            mean = mean + gain * min(AMORPHOUS_GRADE - mean[pick], 0.0)
+            covariance = covariance - np.outer(gain, covariance[pick])
+        return taken[failed:]
+
+    def _margins(self, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+        """Return (n,) by how many sds each expected grade is above that of a crystalline solid."""
+        return (mean - CRYSTALLINE_ABOVE) / np.sqrt(covariance.diagonal() + self._prior.noise)
+
+    def _posterior(self, asked: Trials) -> tuple[np.ndarray, np.ndarray]:
+        """Return (n,) the mean of the grades, and (n, n) their covariance."""
+        kernel = self._kernel(asked, asked)
+        prior = Joint(
+            mean=np.full(len(kernel), USUAL_GRADE),
+            sd=np.sqrt(kernel.diagonal()),
+            covariance=lambda which: kernel[:, which],
+        )
+        posterior = self._gp.posterior(prior, self._kernel(asked, self._tried))
+        return posterior.mean, posterior.covariance(np.arange(len(kernel)))
+
+    def _kernel(self, these: Trials, those: Trials) -> np.ndarray:
+        prior = self._prior
+        left = these.monomers / np.sqrt(these.monomers.sum(1, keepdims=True))
+        right = those.monomers / np.sqrt(those.monomers.sum(1, keepdims=True))
+        shared = left @ right.T
+        lengths = (these.recipes**2).sum(1)[:, None] + (those.recipes**2).sum(1)
+        apart = np.maximum(lengths - 2 * these.recipes @ those.recipes.T, 0)
+        alike = np.exp(-np.sqrt(apart) / prior.lengthscale)
+        return prior.lab + prior.monomers * shared + (prior.recipe + prior.pairing * shared) * alike

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arrays import Observations, Space
+from coflab.arrays import FEWEST_CANDIDATES, Z80, Observations, Space, enough_to_predict, group_means, groups
 from coflab.errors import LabError
 from coflab.model_summary import Score
-from coflab.surrogate.grouping import group_means, groups
-from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80, enough_to_predict
 
 FOLDS = 5
 FEWEST_SCORED = FEWEST_CANDIDATES + 2  # So that every fold leaves enough to fit a model.

@@ -8,9 +8,9 @@ from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException
 
 from coflab import limits
-from coflab.chem.linking.linkages import LINKAGES
+from coflab.chem.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.report import explanation_phrases, quick_phrases, words
+from coflab.report import explanation_phrases, round_phrases, words
 from coflab.web import fit_ticks, forms, messages, site
 from coflab.web.admission import Admission
 from coflab.web.jobs import Busy
@@ -92,7 +92,7 @@ def _set_up_templates(app: Flask) -> None:
     app.jinja_env.globals |= {
         "words": words,
         "assessment": explanation_phrases,
-        "quick_phrases": quick_phrases,
+        "quick_phrases": round_phrases,
         "forms": forms,
         "fit_ticks": fit_ticks,
         "site": site,

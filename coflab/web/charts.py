@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple, Required, TypedDict
 
 import numpy as np
 
+from coflab.loop.outputs.common import Front
 from coflab.loop.outputs.round_outputs import Report
-from coflab.loop.outputs.setup_outputs import Front
-from coflab.pool.candidates import Candidate
+from coflab.pool.base import Candidate
 from coflab.report import descriptions, words
 from coflab.report.descriptions import Description, Spot
 

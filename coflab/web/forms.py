@@ -16,8 +16,7 @@ from flask.typing import ResponseReturnValue
 from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
 from coflab.domain.lists import split_lists
-from coflab.domain.numbers import parse_number
-from coflab.domain.spelling import quoted
+from coflab.domain.spelling import parse_number, quoted
 from coflab.domain.supply import parse_typed_price
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Generic, TypeVar
 
-from coflab.progress import Track
+from coflab.arguments import Track
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")

@@ -15,9 +15,8 @@ from coflab.domain.records import Measurement, Record
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Dependent, Entry
-from coflab.loop.records.corrections import RATE_FIELDS, Clash, EditConflict, reread, version_of
+from coflab.loop.records.corrections import RATE_FIELDS, Clash, EditConflict, fields_of, reread, version_of
 from coflab.loop.records.raw_readings import RAW_FIELDS, fit_of
-from coflab.loop.records.record_fields import fields_of
 from coflab.loop.records.samples import companions, dependents
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.values.assay_conditions import CONDITIONS

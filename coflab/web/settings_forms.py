@@ -14,10 +14,10 @@ from coflab.domain.recipes import USUAL_NAME
 from coflab.domain.spelling import keyword
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.assays.variations import refuse_unclear_comma
-from coflab.loop.outputs.change_outputs import StandardChange
+from coflab.loop.outputs.common import Goal
 from coflab.loop.outputs.record_outputs import Calibrations
-from coflab.loop.outputs.setup_outputs import Goal, StockEntry
-from coflab.loop.recipes.house_recipes import HOUSE
+from coflab.loop.outputs.setup_outputs import StandardChange, StockEntry
+from coflab.loop.recipes import HOUSE
 from coflab.loop.state.tasks import listed_values
 from coflab.results import Result
 from coflab.sheets.values.assay_conditions import condition_key, parse_conditions

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from flask import abort, current_app, g, redirect, request, session, url_for
 
+from coflab.arguments import Track
 from coflab.campaign import Campaign
 from coflab.db.rows import Change
 from coflab.errors import LabError
@@ -21,7 +22,6 @@ from coflab.loop.quick_tests import tiers as tier_setup
 from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
-from coflab.progress import Track
 from coflab.web.jobs import Jobs, RecentCache
 
 if TYPE_CHECKING:

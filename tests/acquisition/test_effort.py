@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from coflab.acquisition.batch import choose_batch
-from coflab.acquisition.cost import Effort, Purchases
+from coflab.acquisition.feasibility import Effort, Purchases
 from coflab.arrays import Joint, Rows
 
 # Monomers 0 to 5 are on the shelf, and 6 to 11 are new. A pair is padded to three columns.

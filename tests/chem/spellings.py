@@ -2,7 +2,7 @@
 
 from rdkit import Chem
 
-from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.catalogue import builtin
 
 LIBRARY = builtin()
 SMILES = {monomer.abbreviation: monomer.smiles for monomer in LIBRARY}

@@ -4,7 +4,7 @@ from chem.spellings import SMILES
 
 from coflab.chem.bands import LINE_ERRORS, NO_VERDICT, BandData, fit_bands, verdicts
 from coflab.chem.features.cof_features import CofFeatures
-from coflab.chem.features.electrons import frontier_levels, graph_of
+from coflab.chem.features.descriptors import frontier_levels, graph_of
 from coflab.chem.molecules import read_smiles
 
 INPUTS = np.random.default_rng(0).normal([-0.45, 0.4, 0.6, 0, 0], [0.08, 0.08, 0.1, 1, 1], (200, 5))

@@ -9,7 +9,7 @@ import pytest
 from chem.spellings import LIBRARY, SMILES
 from rdkit import RDConfig
 
-from coflab.chem.catalogue import builtin_monomers
+from coflab.chem import catalogue
 from coflab.chem.features.monomer_traits import traits_of
 from coflab.chem.frameworks import condense
 from coflab.chem.molecules import identity
@@ -87,7 +87,7 @@ def test_what_is_neither_to_its_partner(monomer):
 
 
 def test_every_form_of_sale_is_that_of_a_library_monomer():
-    assert set(builtin_monomers._reagents_by_key()) <= {identity(one.smiles) for one in LIBRARY}
+    assert set(catalogue._reagents_by_key()) <= {identity(one.smiles) for one in LIBRARY}
 
 
 def test_the_sa_score_is_found_where_rdkit_says_that_contrib_is(tmp_path):

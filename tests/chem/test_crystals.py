@@ -11,14 +11,12 @@ from rdkit import Chem
 from benchmarks.claims.structures import faults_of
 from coflab import LabError
 from coflab.chem.crystal import arms
-from coflab.chem.crystal.blocks import block_of
+from coflab.chem.crystal.blocks import arms_of, block_of, possible_nets
 from coflab.chem.crystal.building import build_layer
-from coflab.chem.crystal.choice_of_net import arms_of, possible_nets
-from coflab.chem.crystal.cif import cif_text
-from coflab.chem.crystal.lattice import Crystal, Pairs, staggered, widest_pore
+from coflab.chem.crystal.lattice import Crystal, Pairs, cif_text, staggered, widest_pore
 from coflab.chem.crystal.reflections import reflections
 from coflab.chem.frameworks import condense, drawn
-from coflab.chem.linking.linkages import ROUTES
+from coflab.chem.linkages import ROUTES
 
 SMILES = AMINES | ALDEHYDES
 SMILES |= {

@@ -7,8 +7,7 @@ from rdkit import Chem
 
 from coflab.arrays import LEVELS
 from coflab.chem.features import cof_features, descriptors
-from coflab.chem.features.descriptors import FAMILIES, describe
-from coflab.chem.features.electrons import frontier_levels, graph_of
+from coflab.chem.features.descriptors import FAMILIES, describe, frontier_levels, graph_of
 from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
 

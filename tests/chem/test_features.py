@@ -12,8 +12,8 @@ from rdkit.Chem import Crippen, rdFingerprintGenerator
 
 from coflab.chem.features import monomer_contributions
 from coflab.chem.features.cof_features import BAND_INPUT_NAMES, CofFeatures
-from coflab.chem.features.electrons import graph_of
-from coflab.chem.features.graphs import Environments
+from coflab.chem.features.descriptors import graph_of
+from coflab.chem.features.fragments import Environments
 from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.frameworks import condense
 from coflab.errors import LabError

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from coflab.chem.frameworks import cleave, condense, read_unit
-from coflab.chem.linking.linkages import net_precedent
+from coflab.chem.linkages import net_precedent
 from coflab.chem.molecules import canonical, matches
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from chem.spellings import ALDEHYDES, AMINES, LIBRARY
 
-from coflab.chem.catalogue.builtin_monomers import editions, published_namesake
+from coflab.chem.catalogue import editions, published_namesake
 from coflab.chem.frameworks import condense
 from coflab.chem.molecules import identity
 from coflab.chem.monomers import read_monomer

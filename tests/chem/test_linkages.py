@@ -14,7 +14,7 @@ from rdkit import Chem
 from coflab.chem.features.fragments import Piece, cell_counts
 from coflab.chem.features.monomer_contributions import cell_of, share_of
 from coflab.chem.frameworks import condense, usually_forms
-from coflab.chem.linking.linkages import LINKAGES, ROUTES, linkage_for, read_linkage, sides
+from coflab.chem.linkages import LINKAGES, ROUTES, linkage_for, read_linkage, sides
 from coflab.chem.molecules import identity
 from coflab.chem.monomer_variants import edits_of
 from coflab.chem.monomers import read_monomer

@@ -96,9 +96,9 @@ def test_a_word_is_not_a_pattern():
 
 def test_light_modules_leave_heavy_libraries_alone():
     code = (
-        "import sys, coflab.chem.linking.linkages, coflab.chem.catalogue.builtin_monomers;"
+        "import sys, coflab.chem.linkages, coflab.chem.catalogue;"
         "import coflab.chem.bands as bands;"
-        "coflab.chem.catalogue.builtin_monomers.builtin(); bands.fit_bands(None);"
+        "coflab.chem.catalogue.builtin(); bands.fit_bands(None);"
         "sys.exit('rdkit' in sys.modules or 'sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

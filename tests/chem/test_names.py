@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from coflab.chem.catalogue.monomer_names import did_you_mean, is_cas, meanings, spelling, without_form
-from coflab.chem.catalogue.published import named, skeleton
+from coflab.chem.catalogue import named, skeleton
+from coflab.chem.monomer_names import did_you_mean, is_cas, meanings, spelling, without_form
 from coflab.chem.monomers import read_monomer
 from coflab.db.schema import RENAMED
 
@@ -200,6 +200,6 @@ def test_an_id_a_monomer_or_a_vial_is_no_published_name(name):
 
 
 def test_names_need_no_rdkit():
-    code = "import sys; from coflab.chem.catalogue.published import named; print(len(named('FS-COF')), "
+    code = "import sys; from coflab.chem.catalogue import named; print(len(named('FS-COF')), "
     code += "'rdkit' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "False"]

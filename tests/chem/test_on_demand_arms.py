@@ -3,16 +3,16 @@
 import numpy as np
 
 from coflab import Campaign
-from coflab.chem.crystal import choice_of_net
+from coflab.chem.crystal import blocks
 from coflab.pool.cofs.pair_geometry import PairGeometry
 
 
 def test_only_the_monomers_that_are_asked_about_are_measured(tmp_path, monkeypatch):
     pool = Campaign.create(tmp_path / "lab.db").transactions.pool
     whole = PairGeometry(pool.by_role)
-    asked, stored = [], choice_of_net.stored_arms
+    asked, stored = [], blocks.stored_arms
     monkeypatch.setattr(
-        choice_of_net,
+        blocks,
         "stored_arms",
         lambda smiles, **options: asked.extend(smiles) or stored(smiles, **options),
     )

@@ -6,9 +6,8 @@ from importlib.resources import files
 import pytest
 from rdkit import Chem
 
-from coflab.chem.catalogue.monomer_names import meanings
-from coflab.chem.catalogue.structures import _opsin, structure_of, systematic
-from coflab.chem.molecules import canonical, identity
+from coflab.chem.molecules import _opsin, canonical, identity, structure_of, systematic
+from coflab.chem.monomer_names import meanings
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="OPSIN needs Java")
 ETHIDIUM = "CC[n+]1c(-c2ccccc2)c2cc(N)ccc2c2ccc(N)cc21.[Br-]"

@@ -9,7 +9,7 @@ from bench import ALDEHYDES, AMINES, numbers
 
 from coflab import Campaign
 from coflab.acquisition import shortlist
-from coflab.chem.catalogue.published import papers_using
+from coflab.chem.catalogue import papers_using
 from coflab.chem.molecules import identity
 
 SHELF = [

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coflab import Campaign
-from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.catalogue import builtin
 from coflab.db.rows import Variation
 from coflab.domain.lists import split_lights, split_list
 

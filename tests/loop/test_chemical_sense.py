@@ -10,9 +10,9 @@ from bench import write
 from rdkit import Chem
 
 from coflab import Campaign
-from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.catalogue import builtin
 from coflab.chem.chemical_rules import CIRCUMSTANCES, chemical_rules
-from coflab.chem.linking.linkages import LINKAGES
+from coflab.chem.linkages import LINKAGES
 
 FOUR = {"TAPB+TFB": 300, "TAPB+PDA": 500, "Pa-1+Tp": 700, "TAPA+TFB": 900}
 # For each rule, a COF to which it should object, and a near relative that it should leave alone.

@@ -6,7 +6,7 @@ import pytest
 from bench import dump, write
 
 from coflab import Campaign, LabError
-from coflab.chem.linking.linkages import ROUTES
+from coflab.chem.linkages import ROUTES
 from coflab.loop.propose import propose
 from coflab.loop.propose.drafts import StaleDraft
 

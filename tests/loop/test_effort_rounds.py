@@ -10,8 +10,7 @@ from plates import ask_for, grid, number_of
 from coflab import Campaign, LabError
 from coflab.pool.declaration import Plan
 from coflab.simulation import demo
-from coflab.simulation.one_run import run_method
-from coflab.simulation.replay import read_backtest
+from coflab.simulation.replay import read_backtest, run_method
 
 PARTS = ("front", "progress", "landscape", "why")
 

@@ -5,7 +5,7 @@ from bench import rate
 
 from coflab.domain.conditions import PURE_WATER
 from coflab.domain.records import Measurement, Sample
-from coflab.loop.training.condition_coverage import evidence_for
+from coflab.loop.training.observations import evidence_for
 from coflab.sheets.values.assay_conditions import parse_conditions
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 from bench import dump, write
 
-from coflab.chem.catalogue.builtin_monomers import builtin
+from coflab.chem.catalogue import builtin
 from coflab.chem.monomers import read_monomer
 from coflab.db import schema
-from coflab.db import schema as old_formats
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -65,7 +64,5 @@ def test_the_mended_monomers_are_as_a_new_campaign_has_them():
     library = {
         (found := read_monomer(entry.smiles)).key: (entry.abbreviation, found.shape) for entry in builtin()
     }
-    assert {key: library[key][0] for key in old_formats.RENAMED} == {
-        k: v[1] for k, v in old_formats.RENAMED.items()
-    }
-    assert {key: library[key][1] for key in old_formats.RESHAPED} == old_formats.RESHAPED
+    assert {key: library[key][0] for key in schema.RENAMED} == {k: v[1] for k, v in schema.RENAMED.items()}
+    assert {key: library[key][1] for key in schema.RESHAPED} == schema.RESHAPED

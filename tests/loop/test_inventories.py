@@ -7,8 +7,8 @@ import pytest
 from bench import ALDEHYDES, AMINES, write
 
 from coflab import Campaign, LabError
-from coflab.chem.catalogue import structures
-from coflab.pool.cofs import monomer_lookup as lookup
+from coflab.chem import molecules
+from coflab.pool.cofs import naming
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="OPSIN needs Java.")
 
@@ -131,7 +131,7 @@ INVENTORIES = {
 @pytest.mark.parametrize("kind", INVENTORIES)
 def test_an_inventory_needs_no_question_and_no_java(campaign, empty, monkeypatch, kind):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(lookup, "_systematic", {})
+    monkeypatch.setattr(naming, "_systematic", {})
     text, expected = INVENTORIES[kind]
     assert statuses(campaign, write("bottles.csv", text)) == expected
 
@@ -192,11 +192,11 @@ def test_every_skipped_row_is_named_with_its_cause(built_in):
 
 def test_a_missing_java_is_named(lab, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(lookup, "_systematic", {})
-    structures.has_java.cache_clear()
+    monkeypatch.setattr(naming, "_systematic", {})
+    molecules.has_java.cache_clear()
     file = write("a.csv", "name", "TAPB", '"2-iodobenzene-1,4-diamine"')
     said = lab.refused("stock", "import", file), lab("stock", "import", file, "--skip-unknown")
-    structures.has_java.cache_clear()
+    molecules.has_java.cache_clear()
     assert all("Java" in words and "2-iodo" in words for words in said)
 
 

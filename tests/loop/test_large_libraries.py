@@ -57,7 +57,7 @@ def test_a_searched_screen_finds_the_exact_top_and_says_that_it_searched(measure
 
 def test_a_written_screen_has_every_row_in_order(measured, search, monkeypatch):
     search()
-    monkeypatch.setattr("coflab.loop.predict.screen.CHUNK", 1000)
+    monkeypatch.setattr("coflab.loop.predict.ranking.CHUNK", 1000)
     found = measured.json("screen", "--substructure", "s", "--csv", "all.csv")
     table = pd.read_csv("all.csv")
     assert found["exhaustive"] and table["id"].nunique() == found["screened"] > 2000

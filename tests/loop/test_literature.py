@@ -5,7 +5,7 @@ import pytest
 from bench import write
 
 from coflab import Campaign
-from coflab.chem.catalogue.published import Publication
+from coflab.chem.catalogue import Publication
 
 HEADINGS = "name,amine,aldehyde,rate (µmol/h/g),DOI"
 # One paper for each COF, but for two pairs. The thiophene aldehydes are the good ones.

@@ -10,13 +10,12 @@ import pytest
 from bench import dump, write, write_monomers
 
 from coflab import Campaign, LabError, cache
-from coflab.loop.predict import screen as screening
+from coflab.loop.predict import ranking
 from coflab.pool.loading import library_draft
 from coflab.report.figures import sections
-from coflab.report.figures import sections as folder
 from coflab.report.figures.chart import Chart
 from coflab.report.html import publishing
-from coflab.sheets.safe_writing import make_folder, replacing
+from coflab.sheets.writing import make_folder, replacing
 from coflab.simulation import demo, replay
 
 REPLAY = ["replay", "table.csv", "--target", "y", "--numeric", "x", "--method", "random", "--seeds", 1]
@@ -102,7 +101,7 @@ def test_every_file_in_the_way_is_named_at_once(lab):
 @pytest.mark.parametrize(
     ("words", "name", "slow"),
     [
-        (["screen", "--csv", "out.csv"], "out.csv", (screening, "Forecast")),
+        (["screen", "--csv", "out.csv"], "out.csv", (ranking, "Forecast")),
         (["report", "--html", "out.html"], "out.html", (publishing, "gather")),
         (["report", "--html", "out.html", "--figures", "."], "heat-map.svg", (publishing, "gather")),
         ([*REPLAY, "--out", "."], "curves.png", (replay, "run_all")),
@@ -122,9 +121,11 @@ def test_every_figure_is_looked_for_beforehand_and_other_files_are_left(trained,
     trained("report", "--figures", "figures")
     names = {path.name for path in Path("figures").iterdir()}
     assert len(names) > 30
-    ours = {name for name in names if folder.FIGURE_FILE.fullmatch(name) or folder.PAPER_FILE.fullmatch(name)}
+    ours = {
+        name for name in names if sections.FIGURE_FILE.fullmatch(name) or sections.PAPER_FILE.fullmatch(name)
+    }
     assert names - ours == {"captions.csv", "pxrd.png"}
-    folder.check_figures(Path("figures"), force=False)
+    sections.check_figures(Path("figures"), force=False)
     assert Path("figures/pxrd.png").read_text() == "mine\n"
 
 

@@ -10,7 +10,7 @@ from coflab.db.rows import Objective
 from coflab.pool.base import Growth
 from coflab.pool.loading import Draft
 from coflab.pool.problem import Problem
-from coflab.simulation.one_run import Backtest
+from coflab.simulation.replay import Backtest
 
 POOL = pd.DataFrame({"id": ["R1", "R2", "R3"], "ligand": ["CP(C)C", "CCP(CC)CC", "CN(C)C"]})
 

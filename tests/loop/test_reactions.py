@@ -7,7 +7,7 @@ from pytest import approx
 from coflab.domain.conditions import Conditions
 from coflab.domain.reactions import read_reaction
 from coflab.domain.records import Measurement, Sample
-from coflab.loop.training.condition_coverage import evidence_for
+from coflab.loop.training.observations import evidence_for
 from coflab.pool.cofs.cof_encoding import ConditionColumns
 from coflab.sheets.values.assay_conditions import parse_conditions
 

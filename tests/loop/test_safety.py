@@ -19,7 +19,7 @@ from bench import PROCESS, dump, write, write_monomers
 from coflab import Campaign, LabError
 from coflab.db import schema
 from coflab.db.file import CampaignFile
-from coflab.loop.propose import propose as opening
+from coflab.loop.propose import propose
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -49,17 +49,17 @@ def test_parallel_proposals_never_share_a_cof(trained):
 
 def test_what_changes_during_training_is_respected(lab, monkeypatch):
     first, second = (entry["id"] for entry in lab.json("propose", "--n", 2, "--dry-run"))
-    choose = opening.choose
+    choose = propose.choose
 
     def interrupted(*arguments):
-        monkeypatch.setattr(opening, "choose", choose)
+        monkeypatch.setattr(propose, "choose", choose)
         other = Campaign.open("lab.db")
         other.record(first, 5)
         other.exclude(second)
         other.add_monomers("O=Cc1ccc(C=O)o1")
         return choose(*arguments)
 
-    monkeypatch.setattr(opening, "choose", interrupted)
+    monkeypatch.setattr(propose, "choose", interrupted)
     assert not {first, second} & {entry["id"] for entry in lab.json("propose")}
 
 

@@ -8,7 +8,7 @@ from bench import ALDEHYDES, AMINES, FRAMEWORKS, figures, numbers, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.acquisition.cost import Purchases
+from coflab.acquisition.feasibility import Purchases
 
 
 def monomers(batch):

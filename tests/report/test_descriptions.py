@@ -1,6 +1,6 @@
 """The pages and the report draw their shared charts from the same descriptions. All values are made up."""
 
-from coflab.loop.outputs.setup_outputs import Front, Goal, Placed
+from coflab.loop.outputs.common import Front, Goal, Placed
 from coflab.loop.report_data.landscape import ChemicalMap
 from coflab.report import descriptions
 

@@ -9,8 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from coflab.report.terminal.printing import stacked
-from coflab.report.terminal.tables import Column, print_table
+from coflab.report.terminal.printing import Column, print_table, stacked
 
 COLUMNS = [Column(Text(name), name == "rate") for name in ("id", "monomers", "rate")]
 

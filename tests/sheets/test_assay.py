@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.domain.rates import Rate
 from coflab.domain.raw_assay import Assay, assay_rate, parse_assay
+from coflab.domain.units import Rate
 from coflab.errors import LabError
 
 

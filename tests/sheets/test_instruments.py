@@ -13,8 +13,7 @@ from scans import pattern, saved, spectrum
 
 from coflab import LabError
 from coflab.domain.curves import parse_wavelength
-from coflab.sheets.instruments.patterns import read_pattern
-from coflab.sheets.instruments.spectra import read_spectrum
+from coflab.sheets.instruments import read_pattern, read_spectrum
 
 CURVE = ANGLES, COUNTS = pattern((4.7, 3000, 0.4))
 pytestmark = pytest.mark.usefixtures("empty")

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.domain.numbers import UNSETTLED, infer_decimal, parse_number, unmistakable
-from coflab.domain.rates import Rate, parse_rate, parse_value
 from coflab.domain.raw_assay import assay_rate, parse_assay
-from coflab.domain.spelling import cof_number
+from coflab.domain.spelling import UNSETTLED, cof_number, infer_decimal, parse_number, unmistakable
 from coflab.domain.supply import parse_lead_time, parse_price
+from coflab.domain.units import Rate, parse_rate, parse_value
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.potentials import parse_bands

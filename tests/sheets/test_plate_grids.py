@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from coflab.domain.raw_assay import parse_absorbance
 from coflab.errors import LabError
-from coflab.sheets.plates.reader import read_quick_file
+from coflab.sheets.quick_results import read_quick_file
 from coflab.sheets.table.questions import Answers
 
 ROWS = "ABCD"

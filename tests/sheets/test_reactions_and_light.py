@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.photons import parse_beam
-from coflab.domain.rates import parse_rate
-from coflab.domain.raw_assay import Curve, fit_line
+from coflab.domain.raw_assay import Curve, fit_line, parse_beam
 from coflab.domain.reactions import H2O2, read_reaction, stored_reaction
+from coflab.domain.units import parse_rate
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.sheets.values.free_text import parse_phrase, read_note

@@ -6,13 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coflab.chem.linking.linkages import LINKAGES
+from coflab.chem.linkages import LINKAGES
 from coflab.domain.recipes import Recipe
 from coflab.errors import LabError
 from coflab.loop.bench.retry import other_recipes
 from coflab.sheets.values.outcomes import grade_of
-from coflab.sheets.values.reagents import CATALYSTS, METHODS, SOLVENTS
-from coflab.sheets.values.recipe_text import doses_of, parse_recipe, shares_of
+from coflab.sheets.values.recipe_text import CATALYSTS, METHODS, SOLVENTS, doses_of, parse_recipe, shares_of
 
 DCB = Recipe("o-DCB/n-butanol 1:1", "6 M acetic acid", 120, 72)
 MES = "mesitylene/1,4-dioxane"

@@ -4,8 +4,8 @@ import pytest
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Named, Quantity
-from coflab.domain.rates import Rate
 from coflab.domain.raw_assay import Assay
+from coflab.domain.units import Rate
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results

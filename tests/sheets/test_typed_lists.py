@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coflab.domain.numbers import parse_number
+from coflab.domain.lists import split_numbers
 from coflab.domain.raw_assay import parse_assay
-from coflab.domain.typed_lists import split_numbers
+from coflab.domain.spelling import parse_number
 from coflab.errors import LabError
 
 

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 from openpyxl.comments import Comment
 
-from coflab.domain.rates import Rate
+from coflab.domain.units import Rate
 from coflab.errors import LabError
 from coflab.sheets.formats import workbook as workbooks
 from coflab.sheets.results.reader import read_results

@@ -11,16 +11,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.rates import Rate
+from coflab.domain.units import Rate
 from coflab.errors import LabError, Line
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.sheets.export import write_tables
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.safe_writing import replacing
 from coflab.sheets.stock_list import StockRow, read_stock
 from coflab.sheets.values.outcomes import Failure
+from coflab.sheets.writing import replacing, write_tables
 
 RISKY = ["=1+1", "+1", "-5", "@A1", "'=1", "{=1}", "<r>x</r>", "#N/A", "_x000D_", 'a,"b"\nc', "5", "http://a"]
 NOTES = st.sampled_from(RISKY) | st.text("ab'=-\",;\n µ5", max_size=8).map(str.strip)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from coflab.surrogate.recipe_model import RecipeModel, Trials
+from coflab.surrogate.success import RecipeModel, Trials
 
 
 def trials(*pairs):

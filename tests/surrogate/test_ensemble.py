@@ -13,14 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy_pool import EVERY, RATES, observed, rank_correlation, rows, some, space
 
-from coflab.arrays import Cuts, Rows
+from coflab.arrays import MODELS, Cuts, Rows, enough_to_predict
 from coflab.chem.features.pool_space import pool_space
 from coflab.errors import LabError
 from coflab.model_summary import Memo, Summary
-from coflab.surrogate import calibration, ensemble, training_rows
+from coflab.surrogate import ensemble, training_rows
 from coflab.surrogate.ensemble import fit
-from coflab.surrogate.readiness import MODELS, enough_to_predict
-from coflab.surrogate.target_transform import TargetTransform
+from coflab.surrogate.training_rows import TargetTransform
 
 SEEN = some(60)
 UNSEEN = np.setdiff1d(EVERY, SEEN)
@@ -197,7 +196,7 @@ def test_intervals_follow_the_track_record(model, monkeypatch):
     assert summary(noted["gp"]).weights["nets"] == 0.05  # Neither member is ever dropped.
     assert summary(noted["nets"]).weights["nets"] > usual.weights["nets"]
     # The shipped share is the least allowed, so a fall shows only from a higher start.
-    monkeypatch.setattr(calibration, "LEARNED", replace(calibration.LEARNED, nets_share=0.3))
+    monkeypatch.setattr(ensemble, "LEARNED", replace(ensemble.LEARNED, nets_share=0.3))
     assert summary(noted["gp"]).weights["nets"] < 0.3
 
 

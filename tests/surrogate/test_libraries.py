@@ -15,11 +15,10 @@ from botorch.optim.fit import fit_gpytorch_mll_scipy
 from scipy import optimize, special, stats
 from toy_pool import ALCOHOL, EVERY, GAPS, RATES, UNKNOWN, WATER, observed, rows, some, space
 
-from coflab.arrays import Joint
+from coflab.arrays import MODELS, Joint
 from coflab.surrogate import gaussian_process, posterior, success
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.kernel import inputs
-from coflab.surrogate.readiness import MODELS
 from coflab.surrogate.similarity import Slot, matern, squared_distances
 from coflab.surrogate.small_gp import SmallGP
 

@@ -8,9 +8,9 @@ import torch
 from toy_pool import EVERY, PARTS, RATES, observed, rows, some, space
 
 from coflab.acquisition import batch
+from coflab.arrays import shared_groups
 from coflab.surrogate import ensemble, gaussian_process, kernel
 from coflab.surrogate.ensemble import Model, fit
-from coflab.surrogate.grouping import shared_groups
 
 SEEN = some(150)
 NOISY = RATES * np.random.default_rng(2).lognormal(0, 0.3, len(RATES))

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from toy_pool import EVERY, RATES, observed, rank_correlation, rows, some, space
 
-from coflab.surrogate.calibration import BlendEvidence, nets_share
-from coflab.surrogate.ensemble import fit
-from coflab.surrogate.target_transform import TargetTransform
+from coflab.surrogate.ensemble import BlendEvidence, fit, nets_share
+from coflab.surrogate.training_rows import TargetTransform
 
 
 def literature(seed, apart, column=0, groups=30):

@@ -4,8 +4,8 @@ import pandas as pd
 from bench import write
 
 from coflab import Campaign
-from coflab.domain.rates import Rate
 from coflab.domain.raw_assay import Assay
+from coflab.domain.units import Rate
 from coflab.loop.records.raw_readings import Reading
 from coflab.loop.records.record import store_finding
 

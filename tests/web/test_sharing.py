@@ -9,7 +9,7 @@ from threading import Barrier, Event
 from bench import FRAMEWORKS, dump
 from web.visitors import Visitor, command
 
-from coflab.loop.propose import propose as opening
+from coflab.loop.propose import propose
 from coflab.loop.state.transactions import start
 from coflab.pool.loading import library_draft
 from coflab.surrogate import ensemble
@@ -78,8 +78,8 @@ def test_the_model_is_kept_until_the_data_changes(trained, ana, monkeypatch):
 
 
 def test_slow_work_shows_its_progress_and_holds_up_no_record(trained, ana, monkeypatch):
-    go, choose = Event(), opening.choose
-    monkeypatch.setattr(opening, "choose", lambda *some: go.wait(60) and choose(*some))
+    go, choose = Event(), propose.choose
+    monkeypatch.setattr(propose, "choose", lambda *some: go.wait(60) and choose(*some))
     waiting = ana.ask("/batch")
     assert waiting.status == 202 and waiting.tree.xpath("//progress")
     assert Visitor(ana.link, "Bo").entry("COF-2").send("entry", value=600).status == 200

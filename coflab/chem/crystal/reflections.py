@@ -33,7 +33,7 @@ def reflections(crystal: Crystal, wavelength: float = CU_K_ALPHA) -> list[Reflec
     """
     import gemmi
 
-    from coflab.chem.crystal.cif import small_structure
+    from coflab.chem.crystal.lattice import small_structure
 
     structure = small_structure(crystal)
     shortest = max(SHORTEST_SPACING, 0.51 * wavelength)  # No plane closer than half a wavelength reflects.

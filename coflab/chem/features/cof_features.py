@@ -11,15 +11,25 @@ from math import lcm
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from coflab.arguments import Track
 from coflab.arrays import LAYOUT, LEVELS, Component, Cuts, Space
 from coflab.cache import Arrays
 from coflab.chem import bands
 from coflab.chem.feature_cache import for_all, for_each, for_each_run
 from coflab.chem.features import fragments
-from coflab.chem.features.fragments import ENAMINE, IMINE, SIDES, Cell, Half, Piece, Share
-from coflab.chem.features.graphs import COMPOSITION, Figures, Graph
-from coflab.chem.linking.linkages import ALDEHYDE, AMINE
-from coflab.progress import Track
+from coflab.chem.features.fragments import (
+    COMPOSITION,
+    ENAMINE,
+    IMINE,
+    SIDES,
+    Cell,
+    Figures,
+    Graph,
+    Half,
+    Piece,
+    Share,
+)
+from coflab.chem.linkages import ALDEHYDE, AMINE
 
 PROPERTY_NAMES = ("MolLogP per heavy atom", "charge disparity")
 BAND_INPUT_NAMES = (*bands.INPUT_NAMES, *COMPOSITION)

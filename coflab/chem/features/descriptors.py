@@ -1,21 +1,232 @@
-"""Descriptors of any molecule: RDKit's two-dimensional set, autocorrelations and π-electron levels."""
+"""What is read off one molecule: its graph, Hückel levels, charges, composition and descriptors."""
 
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdMolDescriptors, rdPartialCharges
 
+from coflab.arguments import Track
 from coflab.arrays import LAYOUT, LEVELS
 from coflab.cache import Arrays, cached_groups
 from coflab.chem.feature_cache import RDKIT_VERSION, VERSION
-from coflab.chem.features.electrons import STAND_INS, frontier_levels, graph_of
+from coflab.chem.features.fragments import COMPOSITION, Figures, Graph
 from coflab.chem.molecules import atoms_of, drop_atom_maps, find
 from coflab.errors import LabError
-from coflab.progress import Track
+
+# Gasteiger has no parameters for these, so a lighter element of the same group stands in. * is a carbon.
+STAND_INS = {0: 6, 32: 14, 33: 15, 34: 16, 50: 14, 51: 15, 52: 16, 82: 14, 83: 15}
+# Hückel (h, k) by element and π electrons given, after Van-Catledge, J. Org. Chem. 1980, 45, 4801.
+HUCKEL = {
+    (5, 0): (-0.45, 0.73),
+    (6, 1): (0.0, 1.0),
+    (7, 1): (0.51, 1.02),
+    (7, 2): (1.37, 0.89),
+    (8, 1): (0.97, 1.06),
+    (8, 2): (2.09, 0.66),
+    (9, 2): (2.71, 0.52),
+    (15, 1): (0.19, 0.77),
+    (15, 2): (0.75, 0.76),
+    (16, 1): (0.46, 0.81),
+    (16, 2): (1.11, 0.69),
+    (17, 2): (1.48, 0.62),
+    (35, 2): (1.5, 0.3),
+    (53, 2): (1.3, 0.25),
+}
+NO_PI_LEVEL = 1.5  # In units of β: beyond the frontier levels of any π system, ethene's being ±1.
+# Resonance integrals relative to benzene's, for bonds that are longer and twisted, or shorter.
+BOND_STRENGTH = {":": 1.0, "-": 0.9, "=": 1.1, "#": 1.2, "~": 0.0}
+# The share of a neighbour's electronegativity that a carbon feels through the σ bond.
+INDUCTION = 0.1
+# The same, as a shift of the carbon's level, from groups that have no p orbital of their own.
+SULFONYL_PULL, FLUOROALKYL_PULL, ALKYL_PUSH = 0.4, 0.1, -0.1
+
+_COMPOSITION = [Chem.MolFromSmarts(smarts) for smarts in COMPOSITION.values()]
+# Elements that Gasteiger's method covers. One atom of any other makes the charges around it NaN.
+_NO_CHARGE_PARAMETERS = Chem.MolFromSmarts(
+    "[!$([#1,#5,#6,#7,#8,#9,#17,#35,#53,#14;X1,X2,X3,X4]),$([#15,#16;X5,X6]);!$([#15,#16;X1,X2,X3,X4])]"
+)
+_BOND_SYMBOLS = {
+    Chem.BondType.SINGLE: "-",
+    Chem.BondType.DOUBLE: "=",
+    Chem.BondType.TRIPLE: "#",
+    Chem.BondType.AROMATIC: ":",
+}
+_SMALL_RING = Chem.MolFromSmarts("[r3,r4]")
+_ATOMIC_NUMBER = Chem.GetPeriodicTable().GetAtomicNumber
+
+
+def graph_of(mol: Chem.Mol) -> Graph:
+    """Return a molecule's graph, with the atoms numbered as in the molecule."""
+    labels = [*map(_label, atoms_of(mol))]
+    bonds = [
+        (b.GetBeginAtomIdx(), b.GetEndAtomIdx(), _BOND_SYMBOLS.get(b.GetBondType(), "~"), b.IsInRing())
+        for b in map(mol.GetBondWithIdx, range(mol.GetNumBonds()))
+    ]
+    return Graph(labels, bonds, [atom for (atom,) in find(mol, _SMALL_RING)])
+
+
+def _label(atom: Chem.Atom) -> str:
+    """Return SMARTS for an atom's element, hydrogens, degree, ring membership and charge."""
+    element = atom.GetSymbol()
+    if element == "H":
+        element = "#1"
+    if atom.GetIsAromatic():
+        element = element.lower()
+        ring = ""
+    elif atom.IsInRing():
+        ring = "R"
+    else:
+        ring = "R0"
+    charge = ""
+    if atom.GetFormalCharge():
+        charge = f"{atom.GetFormalCharge():+d}"
+    return f"[{element}H{atom.GetTotalNumHs()}D{atom.GetDegree()}{ring}{charge}]"
+
+
+def figures_of(mol: Chem.Mol, graph: Graph, own: int, links: float) -> Figures:
+    """Return the figures of a molecule whose first `own` atoms are framework, and whose others are caps.
+
+    The caps count only in `log_p` and in the levels.
+    """
+    charges = partial_charges(mol, own)
+    counts = [len({match[0] for match in find(mol, pattern) if match[0] < own}) for pattern in _COMPOSITION]
+    homo, lumo = frontier_levels(graph)
+    return Figures(
+        atoms=own / links,
+        log_p=log_p(mol) / links,
+        most_positive=round(max(charges), 9),
+        most_negative=round(min(charges), 9),
+        homo=homo,
+        lumo=lumo,
+        hydrogens=sum(_atom(label).hydrogens for label in graph.labels[:own]) / links,
+        composition=[count / links for count in counts],
+    )
+
+
+def log_p(mol: Chem.Mol) -> float:
+    """Return Wildman and Crippen's MolLogP."""
+    return float(rdMolDescriptors.CalcCrippenDescriptors(mol, force=True)[0])
+
+
+def partial_charges(mol: Chem.Mol, atoms: int) -> list[float]:
+    """Return the Gasteiger charges of the first `atoms` atoms.
+
+    They are always finite: Se counts as S, for example, and a metal is cut loose.
+    """
+    if uncovered := [index for (index,) in find(mol, _NO_CHARGE_PARAMETERS)]:
+        mol = Chem.RWMol(mol)
+        for atom in map(mol.GetAtomWithIdx, uncovered):
+            if atom.GetAtomicNum() in STAND_INS and atom.GetTotalDegree() <= 4:
+                atom.SetAtomicNum(STAND_INS[atom.GetAtomicNum()])
+            else:
+                for neighbour in [other.GetIdx() for other in atom.GetNeighbors()]:
+                    mol.RemoveBond(atom.GetIdx(), neighbour)
+    rdPartialCharges.ComputeGasteigerCharges(mol)
+    charges = [mol.GetAtomWithIdx(index).GetDoubleProp("_GasteigerCharge") for index in range(atoms)]
+    return [charge if isfinite(charge) else 0.0 for charge in charges]
+
+
+class _Atom(NamedTuple):
+    element: int
+    aromatic: bool
+    hydrogens: int
+    neighbours: int  # With its hydrogens.
+    charge: int
+
+
+@cache
+def _atom(label: str) -> _Atom:
+    """Read an atom's label in a `Graph`."""
+    symbol, hydrogens, degree, charge = re.findall(r"\[(.+?)H(\d+)D(\d+)R?0?([-+]\d+)?\]", label)[0]
+    if symbol == "#1":
+        element = 1
+    else:
+        element = _ATOMIC_NUMBER(symbol.capitalize())
+    return _Atom(
+        element=STAND_INS.get(element, element),
+        aromatic=symbol.islower(),
+        hydrogens=int(hydrogens),
+        neighbours=int(hydrogens) + int(degree),
+        charge=int(charge or 0),
+    )
+
+
+def frontier_levels(graph: Graph) -> tuple[float, float]:
+    """Return the π-Hückel HOMO and LUMO, in units of |β|."""
+    atoms = [_atom(label) for label in graph.labels]
+    electrons = _pi_electrons(graph, atoms)
+    # A lone pair takes part only next to another p orbital.
+    bonds = [bond for bond in graph.bonds if bond[0] in electrons and bond[1] in electrons]
+    bonds = [bond for bond in bonds if 1 in (electrons[bond[0]], electrons[bond[1]]) or bond[2] == "-"]
+    row_of = {atom: row for row, atom in enumerate(sorted({atom for bond in bonds for atom in bond[:2]}))}
+    if not row_of:
+        return -NO_PI_LEVEL, NO_PI_LEVEL
+    parameters = {atom: HUCKEL[atoms[atom].element, electrons[atom]] for atom in row_of}
+    depth = _orbital_depths(graph, atoms, {atom: h for atom, (h, _) in parameters.items()})
+    matrix = np.diag([-depth[atom] for atom in row_of])
+    for begin, end, symbol, _ in bonds:
+        strength = BOND_STRENGTH[symbol] * parameters[begin][1] * parameters[end][1]
+        matrix[row_of[begin], row_of[end]] = matrix[row_of[end], row_of[begin]] = -strength
+    levels = [-NO_PI_LEVEL, *np.linalg.eigvalsh(matrix).tolist(), NO_PI_LEVEL]
+    filled = (sum(electrons[atom] for atom in row_of) + 1) // 2
+    homo, lumo = np.clip(levels[filled : filled + 2], -NO_PI_LEVEL, NO_PI_LEVEL).round(9).tolist()
+    return homo, lumo
+
+
+def _pi_electrons(graph: Graph, atoms: list[_Atom]) -> dict[int, int]:
+    """Return the electrons that each atom with a p orbital would give to a π system."""
+    # The S of a sulfoxide or sulfone and a four-bonded P have no p orbital, and their = is no π bond.
+    pyramidal = {
+        index
+        for index, (element, aromatic, _, neighbours, _) in enumerate(atoms)
+        if neighbours > 3 or (element == 16 and neighbours == 3 and not aromatic)
+    }
+    pi_bonds = [bond[:2] for bond in graph.bonds if bond[2] in "=#" and pyramidal.isdisjoint(bond[:2])]
+    multiply_bonded = {atom for ends in pi_bonds for atom in ends}
+    electrons = {}
+    for index, (element, aromatic, _, neighbours, charge) in enumerate(atoms):
+        in_sextet = aromatic and (element == 6 or charge > 0 or (element in (7, 15) and neighbours == 2))
+        if element == 5:  # Boron's orbital is empty.
+            given = 0
+        elif in_sextet or index in multiply_bonded:
+            given = 1
+        else:
+            given = 2
+        if index not in pyramidal and (element, given) in HUCKEL:
+            electrons[index] = given
+    return electrons
+
+
+def _orbital_depths(graph: Graph, atoms: list[_Atom], h: dict[int, float]) -> dict[int, float]:
+    """Return how far each p orbital lies below carbon's: its Hückel `h`, its charge, and induction."""
+    depth = {atom: h[atom] + max(atoms[atom].charge, 0) for atom in h}
+    for begin, end, _, _ in graph.bonds:
+        for carbon, group in ((begin, end), (end, begin)):
+            if carbon not in h or atoms[carbon].element != 6:
+                continue
+            if group in h:
+                depth[carbon] += INDUCTION * h[group]
+            else:
+                depth[carbon] += _pull(graph, atoms, group)
+    return depth
+
+
+def _pull(graph: Graph, atoms: list[_Atom], group: int) -> float:
+    """Return how far a substituent outside the π system lowers the level of the carbon that bears it."""
+    if atoms[group].element in (7, 15, 16):
+        return SULFONYL_PULL
+    if atoms[group].element != 6:
+        return 0.0
+    neighbours = [end for begin, end, *_ in graph.bonds if begin == group]
+    neighbours += [begin for begin, end, *_ in graph.bonds if end == group]
+    return ALKYL_PUSH + FLUOROALKYL_PULL * sum(atoms[atom].element == 9 for atom in neighbours)
+
 
 GROUP_SIZE = 48  # Molecules in a cache file, on average: what one new molecule makes us recompute.
 # Slow (qed, Ipc), or built on Gasteiger charges that may be NaN and so worked out here instead.

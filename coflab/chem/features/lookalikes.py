@@ -7,13 +7,12 @@ from math import isclose
 
 from rdkit import Chem
 
-from coflab.chem.features.electrons import graph_of
-from coflab.chem.features.fragments import Piece, cell_counts
-from coflab.chem.features.graphs import Environments
+from coflab.chem.condensation import ORIGIN, capped, groups_of
+from coflab.chem.features.descriptors import graph_of
+from coflab.chem.features.fragments import Environments, Piece, cell_counts
 from coflab.chem.features.monomer_contributions import cell_of, share_of
 from coflab.chem.frameworks import condense
-from coflab.chem.linking.condensation import ORIGIN, capped, groups_of
-from coflab.chem.linking.linkages import IMINE, ROLES, ROUTES, sides
+from coflab.chem.linkages import IMINE, ROLES, ROUTES, sides
 from coflab.chem.monomers import read_monomer
 from coflab.errors import LabError
 

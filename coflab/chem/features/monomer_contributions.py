@@ -10,13 +10,24 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from coflab.chem.features.electrons import figures_of, graph_of, log_p
-from coflab.chem.features.fragments import ENAMINE, IMINE, SIDES, Cell, Half, Piece, Share
-from coflab.chem.features.graphs import Bond, Environments, Graph, backbone
+from coflab.chem import linkages
+from coflab.chem.condensation import ORIGIN, Group, capped, groups_of, linking_groups, with_groups
+from coflab.chem.features.descriptors import figures_of, graph_of, log_p
+from coflab.chem.features.fragments import (
+    ENAMINE,
+    IMINE,
+    SIDES,
+    Bond,
+    Cell,
+    Environments,
+    Graph,
+    Half,
+    Piece,
+    Share,
+    backbone,
+)
 from coflab.chem.frameworks import read_unit
-from coflab.chem.linking import linkages
-from coflab.chem.linking.condensation import ORIGIN, Group, capped, groups_of, linking_groups, with_groups
-from coflab.chem.linking.linkages import AMINE, ROLES, ROUTES
+from coflab.chem.linkages import AMINE, ROLES, ROUTES
 from coflab.chem.molecules import atoms_of, dummies, in_canonical_order, read_smiles
 from coflab.chem.monomers import read_as, split_ions
 

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from rdkit import Chem, RDConfig
 
+from coflab.arguments import Track
+from coflab.chem.condensation import keto_links, linking_groups, spent_atoms
 from coflab.chem.feature_cache import for_each
 from coflab.chem.features.monomer_contributions import plain_monomer
-from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
-from coflab.chem.linking.linkages import AMINE, CATECHOL, NITRILE, UNIT
+from coflab.chem.linkages import AMINE, CATECHOL, NITRILE, UNIT
 from coflab.chem.molecules import find
-from coflab.progress import Track
 
 # Family, pattern and donor strength (negative for an acceptor), the most telling first. A motif counts only
 # where its first atom is not part of an earlier one, so that a triazine is not also three pyridines.

@@ -89,7 +89,7 @@ def _anatomy_for_json(key: str) -> tuple[object, ...]:
 
 def anatomy(smiles: str, role: str = "") -> Anatomy:
     """Find the named groups in a molecule. Given a monomer's `role`, the atoms of its links are in none."""
-    from coflab.chem.linking.condensation import keto_links, linking_groups, spent_atoms
+    from coflab.chem.condensation import keto_links, linking_groups, spent_atoms
     from coflab.chem.molecules import compiled, find, read_stored
 
     mol = read_stored(smiles)

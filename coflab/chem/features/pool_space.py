@@ -9,10 +9,10 @@ from rdkit import Chem, rdBase
 from rdkit.Chem.rdCIPLabeler import AssignCIPLabels
 from scipy.sparse import csr_array
 
+from coflab.arguments import Track, untracked
 from coflab.arrays import Component, Space
 from coflab.cache import Arrays, cached
 from coflab.chem.features.descriptors import FAMILIES, canonical_molecule, describe
-from coflab.progress import Track, untracked
 
 VERSION = "2"  # Part of the cache key: raise it whenever the fragments or their names change.
 RADIUS = 2

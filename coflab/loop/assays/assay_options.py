@@ -10,7 +10,7 @@ import numpy as np
 from coflab.acquisition.batch import choose_batch
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
 from coflab.acquisition.rules import UCB_WITHOUT_TORCH
-from coflab.arrays import Rows
+from coflab.arrays import FEWEST_CANDIDATES, Z80, Rows
 from coflab.db.rows import Objective, Task
 from coflab.domain.conditions import NEUTRAL_PH, NO_COCATALYST, PURE, Conditions
 from coflab.domain.properties import RETENTION
@@ -22,7 +22,6 @@ from coflab.loop.state.syntheses import best_made
 from coflab.loop.state.tasks import CONDITIONS, CYCLING, FIRST, REPEAT
 from coflab.loop.training.forecast import Forecast
 from coflab.surrogate.assay_model import AssayModel, likeness
-from coflab.surrogate.readiness import FEWEST_CANDIDATES, Z80
 from coflab.wording import exact
 
 USUAL_SCATTER, USUAL_WEIGHT = 0.12, 3  # Of the logarithm of a rate, until this lab's repeats outweigh it.

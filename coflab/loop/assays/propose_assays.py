@@ -1,18 +1,24 @@
 """Proposing assays of powders that exist already. Each takes an afternoon, where a synthesis takes a week."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from itertools import chain, zip_longest
 
 from coflab.db.rows import Task
+from coflab.domain.conditions import Conditions
+from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.assays.variations import pending_assays, planned
+from coflab.loop.assays.assay_options import explore, powder_of, tasks_for
+from coflab.loop.assays.variations import pending_assays, planned, settings
 from coflab.loop.outputs.round_outputs import Assays
 from coflab.loop.propose import drafts
+from coflab.loop.propose.drafts import ASSAY_KEY, key_of_assay
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
+from coflab.loop.state.tasks import CONDITIONS, FIRST
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.training.forecast import forecast_for
+from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.wording import counted
 
 POWDERS = 5  # The best, on which other conditions are tried.
@@ -83,7 +89,8 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
     place, and repeats and cycling tests share the rest.
     """
     from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
-    from coflab.loop.assays.kept_assays import kept_assays
+
+    pass
 
     snapshot.problem.need_conditions()
     n = settings.assays or 0
@@ -118,3 +125,53 @@ def _how_to_vary(snapshot: Snapshot) -> str:
     if any(snapshot.variations.values()):
         return "Say what more may vary with `lab conditions vary NAME VALUE...`."
     return "Say what may vary with `lab conditions vary NAME VALUE...`."
+
+
+KEPT = "kept from the preview, though newer results no longer call for it"
+
+
+def kept_assays(
+    snapshot: Snapshot, forecast: Forecast, keys: Sequence[str], wanted: Sequence[Task]
+) -> list[Task]:
+    """Return the assays with these keys, in their order, except any that is done, pending or excluded now.
+
+    `wanted` are the assays that would be considered afresh, whose reasons still hold.
+    """
+    found = {key_of_assay(snapshot, task): task for task in wanted}
+    powders: dict[Sample, None] = {}
+    for key in keys:
+        parts = ASSAY_KEY.fullmatch(key)
+        if key in found or not parts or int(parts["number"]) not in snapshot.measured:
+            continue
+        number, kind = int(parts["number"]), parts["kind"]
+        if kind == CONDITIONS and not snapshot.excluded[number - 1]:
+            powders[powder_of(snapshot, number)] = None
+        elif kind != FIRST:  # A first assay is wanted for as long as it is possible.
+            for task in tasks_for(snapshot, kind, {number: KEPT}):
+                found.setdefault(key_of_assay(snapshot, task), task)
+
+    only = _kept_conditions(snapshot, [*powders], keys, forecast.seed)
+    if only:
+        for task in explore(snapshot, [*powders], forecast.data.believed, len(only), forecast.seed, only):
+            found[key_of_assay(snapshot, task)] = task
+    return [found[key] for key in dict.fromkeys(keys) if key in found]
+
+
+def _kept_conditions(
+    snapshot: Snapshot, powders: Sequence[Sample], keys: Sequence[str], seed: int
+) -> list[tuple[Sample, Conditions]]:
+    """Return the pairs of a powder and its conditions whose assay has one of these keys."""
+    kept = []
+    for powder in powders:
+        for setting in settings(snapshot, seed):
+            task = Task(
+                id=0,
+                round=0,
+                candidate=powder.candidate or 0,
+                sample=powder.name,
+                kind=CONDITIONS,
+                conditions=setting,
+            )
+            if key_of_assay(snapshot, task) in keys:
+                kept.append((powder, setting))
+    return kept

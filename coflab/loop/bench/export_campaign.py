@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from coflab.arguments import File
-from coflab.chem.linking.linkages import DRAWN
+from coflab.chem.linkages import DRAWN
 from coflab.db.rows import Task, Tier, Well
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import fit_assay
@@ -13,7 +13,7 @@ from coflab.domain.reactions import H2O2
 from coflab.domain.records import Property, QuickTest, Scan, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
-from coflab.loop.characterisation.exporting import scan_tables
+from coflab.loop.characterisation.scans import scan_tables
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.records.history import audit
@@ -21,14 +21,13 @@ from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.setup.decisions import bans
 from coflab.loop.setup.pool_changes import given_names
 from coflab.loop.setup.stock import stock_entries
-from coflab.loop.state.plates import drifts
-from coflab.loop.state.quick_tests import pending_tests, unanswered_tests
+from coflab.loop.state.quick_tests import drifts, pending_tests, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.pool.candidates import Candidate, key_of
-from coflab.serialising import plain
-from coflab.sheets.export import Cell, write_tables
-from coflab.sheets.plates.plate_sheet import RESULT_HEADING
+from coflab.pool.base import Candidate, key_of
+from coflab.results import plain
+from coflab.sheets.bench_sheet import RESULT_HEADING
+from coflab.sheets.writing import Cell, write_tables
 
 Row = dict[str, Cell]
 BAND_HEADINGS = {"cb": "CB (V vs NHE)", "vb": "VB (V vs NHE)", "gap": "gap (eV)"}

@@ -10,11 +10,10 @@ from coflab.arguments import Id, checked_text, whole_number
 from coflab.db.rows import Retry, Task
 from coflab.domain.recipes import CRYSTALLINE, SCREEN_SIZE, Recipe
 from coflab.errors import LabError
-from coflab.loop import build_outputs
+from coflab.loop import build_outputs, recipes
 from coflab.loop.outputs.common import Mean
 from coflab.loop.outputs.record_outputs import Retried, Screen, Trial
-from coflab.loop.recipes import house_recipes
-from coflab.loop.recipes.recipe_statistics import experience, family_of, linkage_of
+from coflab.loop.recipes import experience, family_of, linkage_of
 from coflab.loop.records.remarks import on_powder
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts
@@ -22,7 +21,7 @@ from coflab.loop.state.tasks import RECIPE
 from coflab.loop.state.transactions import Transactions
 from coflab.paths import data_text
 from coflab.sheets.values.recipe_text import parse_recipe, shares_of
-from coflab.surrogate.recipe_model import FEWEST_SYNTHESES
+from coflab.surrogate.success import FEWEST_SYNTHESES
 from coflab.wording import counted, exact, rounded
 
 # Head starts, in the expected grade: a group's own recipe, and each place higher in data/recipes.csv.
@@ -114,7 +113,7 @@ def lay_out(snapshot: Snapshot, number: int, n: int) -> Layout:
     family = family_of(pool, number)
     linkage = linkage_of(pool, number)
     seen = experience(snapshot, family)
-    start = house_recipes.starting(snapshot, linkage, family.usual)
+    start = recipes.starting(snapshot, linkage, family.usual)
     made = [attempt for attempt in attempts(snapshot) if attempt.candidate == number]
     pending = pending_screen(snapshot, number)
     tried = [attempt.recipe for attempt in made if attempt.recipe]
@@ -175,19 +174,19 @@ def _options(snapshot: Snapshot, number: int) -> Iterator[_Option]:
     """Yield every recipe worth trying. If one comes twice, its first source is the one to name."""
     family = family_of(snapshot.pool, number)
     linkage = linkage_of(snapshot.pool, number)
-    for name, source, recipe in house_recipes.house_recipes(snapshot, linkage):
+    for name, source, recipe in recipes.house_recipes(snapshot, linkage):
         if recipe:
             yield _Option(recipe, f'{source} "{name}"', HOUSE_FAVOUR)
     common = other_recipes([family.name])
     if linkage != family.name and not family.name.endswith("closed"):
         for at, recipe in enumerate(other_recipes([linkage])):
             common.insert(1 + 5 * at, recipe)  # Among the family's, so that they do not fill a screen.
-    source = house_recipes.PRACTICE
+    source = recipes.PRACTICE
     for rank, recipe in enumerate(filter(None, [family.usual, *common])):
         yield _Option(recipe, source, -RANK_FAVOUR * rank)
         source = "a usual alternative"
     for _, recipe in experience(snapshot, family).successes:
-        yield _Option(recipe, house_recipes.WORKED, 0.0)
+        yield _Option(recipe, recipes.WORKED, 0.0)
     for variant in _time_and_heat_variants(family.usual):
         yield _Option(variant, "a variant of usual practice", -RANK_FAVOUR * (len(common) + 1))
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from coflab.arguments import whole_number
-from coflab.chem.catalogue.builtin_monomers import reagent_of
+from coflab.chem.catalogue import reagent_of
 from coflab.chem.drawing import png
-from coflab.chem.linking.linkages import UNIT
+from coflab.chem.linkages import UNIT
 from coflab.db.rows import Monomer, Proposal, Task
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import CRYSTALLINITY
@@ -18,18 +18,18 @@ from coflab.domain.recipes import Recipe
 from coflab.domain.units import split_quantity
 from coflab.errors import LabError
 from coflab.loop import build_outputs
+from coflab.loop import recipes as house_recipes
+from coflab.loop.crystal_structure import first_peak_in_words
 from coflab.loop.objectives.objective_values import GRADE, Scores
 from coflab.loop.outputs.round_outputs import SheetWritten
-from coflab.loop.recipes import house_recipes
 from coflab.loop.setup.stock import SOLD_AS
 from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CYCLING, RECIPE
-from coflab.loop.structures.structure import first_peak_in_words
-from coflab.loop.supply.availability import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
+from coflab.loop.supply import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
 from coflab.pool.base import Pool
 from coflab.sheets.bench_sheet import BenchRow, BenchSheet, Portion, ShoppingRow, write_bench_sheet
-from coflab.sheets.safe_writing import holds_work
+from coflab.sheets.writing import holds_work
 from coflab.wording import rounded
 
 CYCLES = 5

@@ -1,17 +1,21 @@
-"""Where the campaign stands, and what came of each round. None of it needs a model."""
+"""Where the campaign stands: its counts, its rounds and its failed syntheses."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from coflab.arguments import whole_number
 from coflab.db.rows import Proposal
-from coflab.domain.records import FailedSynthesis, Measurement, Record
+from coflab.domain.plates import REFERENCE
+from coflab.domain.recipes import CRYSTALLINE
+from coflab.domain.records import FailedSynthesis, Measurement, QuickTest, Record, Synthesis
 from coflab.loop import build_outputs
 from coflab.loop.assays.variations import conditions_tried, pending_assays
-from coflab.loop.objectives.headline import headline
-from coflab.loop.objectives.objective_values import Scores, front
+from coflab.loop.bench.retry import best_grades, pending_screen
+from coflab.loop.objectives.objective_values import Scores, front, headline
 from coflab.loop.outputs.common import Mean, Prediction, Proposed
+from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import (
     Intervals,
     NoModel,
@@ -26,11 +30,89 @@ from coflab.loop.outputs.round_outputs import (
     UsedSettings,
 )
 from coflab.loop.propose.experiment_plan import schedule
-from coflab.loop.quick_tests.tallies import tallies
-from coflab.loop.state.quick_tests import pending_tests
+from coflab.loop.state.quick_tests import pending_tests, result_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
+from coflab.pool.base import Candidate
+
+
+class Unsuccessful(NamedTuple):
+    """A candidate that has given no crystalline sample, with what was tried."""
+
+    number: int
+    candidate: Candidate
+    tried: list[Entry]  # Its failures, grades and recipes, oldest first.
+    waiting: int  # How many other recipes are on the bench for it.
+    is_recent: bool  # It was last tried after the latest round was opened.
+
+
+def unsuccessful(snapshot: Snapshot) -> list[Unsuccessful]:
+    """Return the candidates that a retry could help, the most recently tried first."""
+    poor = {number for number, grade in best_grades(snapshot).items() if grade < CRYSTALLINE}
+    this_round = [proposal for proposal in snapshot.proposals.values() if proposal.round == snapshot.round]
+    opened = min((proposal.change for proposal in this_round), default=0)
+    found = []
+    for number in snapshot.failed | poor:
+        if snapshot.excluded[number - 1]:
+            continue
+        tried = [record for record in snapshot.own[number] if isinstance(record, FailedSynthesis | Synthesis)]
+        found.append(
+            Unsuccessful(
+                number=number,
+                candidate=snapshot.pool.candidate(number),
+                tried=[build_outputs.entry(snapshot, record) for record in tried],
+                waiting=len(pending_screen(snapshot, number)),
+                is_recent=max(map(snapshot.first_change, tried)) > opened,
+            )
+        )
+    return sorted(found, key=lambda setback: -setback.tried[-1].record)
+
+
+_Candidates = dict[tuple[int, str], set[int]]  # Their numbers, by round and tier.
+
+
+def tallies(snapshot: Snapshot) -> dict[int, list[RoundTests]]:
+    """Return, by round, a count for each tier that it had. Tests that the chemist added count too.
+
+    A candidate counts once, however many wells it had. A plate's reference wells are left out.
+    """
+    proposed: _Candidates = defaultdict(set)
+    pending: _Candidates = defaultdict(set)
+    answered: _Candidates = defaultdict(set)
+    with_value: _Candidates = defaultdict(set)
+    for proposal in snapshot.quick_proposals:
+        proposed[proposal.round, proposal.tier].add(proposal.candidate)
+    for proposal in pending_tests(snapshot):
+        pending[proposal.round, proposal.tier].add(proposal.candidate)
+    references = _reference_records(snapshot)
+    for test in snapshot.of_kind(QuickTest):
+        if test.sample.candidate and test.number not in references:
+            answered[test.round, test.tier].add(test.sample.candidate)
+            if test.value is not None:
+                with_value[test.round, test.tier].add(test.sample.candidate)
+
+    by_round = defaultdict(list)
+    for key in dict.fromkeys([*proposed, *answered]):
+        round, tier = key
+        by_round[round].append(
+            RoundTests(
+                tier=tier,
+                proposed=len(proposed[key]),
+                read=len(with_value[key]),
+                no_solid=len(answered[key] - with_value[key]),
+                pending=len(pending[key]),
+                dropped=len(proposed[key] - answered[key] - pending[key]),
+            )
+        )
+    return dict(by_round)
+
+
+def _reference_records(snapshot: Snapshot) -> set[int]:
+    """Return the numbers of the records that come from the reference wells of plates."""
+    results = (result_of(snapshot, well) for well in snapshot.wells if well.role == REFERENCE)
+    return {test.number for test in results if test}
+
 
 Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
 

@@ -1,4 +1,4 @@
-"""Finding and keeping a sample's scans, which is the same for a powder pattern and for a spectrum.
+"""Finding, keeping and exporting a sample's scans, which is the same for a powder pattern and a spectrum.
 
 A scan is a record, so it is moved, retracted and listed as any other is. Its points are in a table of their
 own, and are read only here. Confirming what a scan shows stores a second record, its `result`.
@@ -10,14 +10,15 @@ from typing import Generic, NamedTuple, TypeVar
 
 from coflab.arguments import Id, checked_text
 from coflab.domain.curves import Curve
-from coflab.domain.records import Record, Sample, Scan
+from coflab.domain.records import PowderPattern, Record, Sample, Scan, Spectrum
 from coflab.errors import Conflict, LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.scan_outputs import Filed
+from coflab.loop.outputs.characterisation_outputs import Filed
 from coflab.loop.records.samples import cited, is_same_sample
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import NotYetHere
+from coflab.sheets.writing import Cell
 
 Kind = TypeVar("Kind", bound=Scan)
 
@@ -169,3 +170,41 @@ def _on_new(snapshot: Snapshot, scan: Scan) -> list[str]:
 
 def _sample_names(records: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(record.sample.name for record in records))
+
+
+Row = dict[str, Cell]
+
+
+def scan_tables(transactions: Transactions, snapshot: Snapshot) -> dict[str, list[Row]]:
+    """Return a table that lists the live scans, and one of points for each kind, if there are any scans.
+
+    Each scan has two columns side by side, as plotting programs want them.
+    """
+    tables: dict[str, list[Row]] = {}
+    for scan in snapshot.of_kind(Scan):
+        label = snapshot.pool.subject(scan.sample).label
+        row: Row = {
+            "record": scan.number,
+            "scan of": label,
+            "scanned sample": scan.sample.name,
+            "file": scan.file,
+        }
+        if isinstance(scan, PowderPattern):
+            table, axes = "patterns", ("2θ (°)", "intensity")
+            row["X-rays (Å)"] = scan.wavelength or "not stated"
+        else:
+            assert isinstance(scan, Spectrum)
+            table, axes = "spectra", ("nm", scan.quantity)
+            row |= {
+                "transition": scan.fit.transition,
+                "fit from (eV)": scan.fit.low,
+                "fit to (eV)": scan.fit.high,
+            }
+        tables.setdefault("scans", []).append(row | {"gave record": scan.result, "remark": scan.note})
+        curve = curve_of(transactions, scan)
+        points = tables.setdefault(table, [])
+        points += [{} for _ in range(len(curve.x) - len(points))]
+        x_heading, y_heading = (f"record {scan.number}: {axis}" for axis in axes)
+        for point, x, y in zip(points, curve.x.tolist(), curve.y.tolist(), strict=False):
+            point |= {x_heading: x, y_heading: y}
+    return tables

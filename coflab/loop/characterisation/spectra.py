@@ -11,12 +11,12 @@ from coflab.domain.spelling import as_text
 from coflab.domain.tauc import POWERS, TaucChoice, parse_range, tauc_plot
 from coflab.errors import LabError
 from coflab.loop.characterisation import scans
-from coflab.loop.outputs.scan_outputs import SpectrumReading
-from coflab.loop.records.drafts import draft
+from coflab.loop.outputs.characterisation_outputs import SpectrumReading
+from coflab.loop.records.new_records import draft
 from coflab.loop.records.samples import cited
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.instruments.spectra import parse_signal, read_spectrum
+from coflab.sheets.instruments import parse_signal, read_spectrum
 from coflab.sheets.values.potentials import parse_bands
 
 ANOTHER_RANGE = "Give $fit the straight part of the plot, such as 2.2-2.5."

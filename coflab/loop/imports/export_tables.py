@@ -16,8 +16,7 @@ from coflab.db.rows import Block, Plate, Tier, Well, WellReading
 from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
 from coflab.domain.curves import SIGNALS, Curve, parse_wavelength
-from coflab.domain.plates import BLANK, REFERENCE, TEST, parse_format, parse_well
-from coflab.domain.quick_values import parse_quick
+from coflab.domain.plates import BLANK, REFERENCE, TEST, parse_format, parse_quick, parse_well
 from coflab.domain.raw_assay import Assay, fit_assay
 from coflab.domain.records import (
     Measurement,
@@ -37,9 +36,8 @@ from coflab.loop.imports.sheet_rows import Findings
 from coflab.loop.records.quick_records import placed, reaction_of
 from coflab.loop.records.samples import is_same_sample
 from coflab.loop.state.snapshot import Snapshot
-from coflab.sheets.instruments.columns import in_order
-from coflab.sheets.instruments.patterns import check_angles
-from coflab.sheets.plates.plate_sheet import RESULT_HEADING
+from coflab.sheets.bench_sheet import RESULT_HEADING
+from coflab.sheets.instruments import check_angles, in_order
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.read_table import AttachedRow, Table
 from coflab.wording import counted, listed_lines

@@ -15,21 +15,27 @@ from coflab.domain.spelling import keyword
 from coflab.errors import OR_SKIP, LabError, Line, refuse_rows
 from coflab.loop import build_outputs
 from coflab.loop.imports.export_tables import Attachments, ExportedIds, attached_subjects, on_moved
-from coflab.loop.imports.reading_hints import RememberedAnswers, expected
-from coflab.loop.imports.reconciling import Incoming, Reconciled, is_extra, reconcile, sheet_of
-from coflab.loop.imports.revising import corrected, settle_changes
-from coflab.loop.imports.sheet_rows import Findings
+from coflab.loop.imports.reconciling import (
+    Incoming,
+    Reconciled,
+    corrected,
+    is_extra,
+    reconcile,
+    settle_changes,
+    sheet_of,
+)
+from coflab.loop.imports.sheet_rows import Findings, RememberedAnswers, expected
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
-from coflab.loop.records.property_records import remarks
+from coflab.loop.records.new_records import remarks
 from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import SIMULATED
-from coflab.sheets.export import NOT_READ_BACK
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.layout import IGNORE
 from coflab.sheets.table.questions import Reading, ReadingOptions, parse_answers
 from coflab.sheets.table.read_table import Table
+from coflab.sheets.writing import NOT_READ_BACK
 from coflab.wording import counted, listed_lines
 
 LISTED = 20  # The most records that a note names.

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coflab.domain.recipes import Recipe
-from coflab.loop.outputs.common import About, Estimate, Mean, Prediction, Proposed, Scale
+from coflab.loop.outputs.common import About, Assessment, Estimate, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Awaited
-from coflab.loop.outputs.setup_outputs import Assessment, StockEntry
+from coflab.loop.outputs.setup_outputs import StockEntry
 from coflab.model_summary import Score
-from coflab.pool.candidates import Candidate, Making, Molecule
+from coflab.pool.base import Candidate, Making, Molecule
 from coflab.pool.encoding import Chemistry
-from coflab.serialising import Hidden, Inline
+from coflab.results import Hidden, Inline
 
 if TYPE_CHECKING:
     import pandas as pd

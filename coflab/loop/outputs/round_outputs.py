@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.domain.records import Measurement
-from coflab.loop.outputs.common import About, Mean, Prediction, Proposed, Scale
-from coflab.loop.outputs.headline_outputs import Headline
+from coflab.loop.outputs.common import About, Assessment, Front, Headline, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.loop.outputs.setup_outputs import Assessment, Front
 from coflab.loop.round_settings import Settings
 from coflab.model_summary import Summary
-from coflab.pool.candidates import Candidate, Making
-from coflab.serialising import Hidden, Inline
+from coflab.pool.base import Candidate, Making
+from coflab.results import Hidden, Inline
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
-"""The results of the steps about a campaign's pool, stock, rules, objectives and conditions."""
+"""The results of the steps about a campaign's pool, stock, rules, objectives, conditions and backups."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
-from coflab.pool.candidates import Candidate, Molecule
-from coflab.serialising import Hidden, Inline
+from coflab.loop.outputs.common import Goal, Mean
+from coflab.pool.base import Molecule
+from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 
@@ -129,30 +131,6 @@ class Linkages:
 
 
 @dataclass(frozen=True)
-class Objection:
-    """What one chemical rule says against a COF."""
-
-    rule: str
-    question: str  # "crystallise" or "work"
-    chance: float  # That a COF which fits the rule succeeds all the same.
-    rules_out: bool  # Whether it keeps the COF out of batches.
-    reason: str
-
-
-@dataclass(frozen=True)
-class Assessment:
-    """Whether a COF's monomers can be had, whether it will crystallise, and whether it can work.
-
-    The two chances are rules of thumb, which the campaign's results update.
-    """
-
-    supply: dict[str, str]  # How each monomer is had, by its name.
-    crystallises: float
-    works: float
-    objections: list[Objection]
-
-
-@dataclass(frozen=True)
 class RuleEntry:
     """One chemical rule, with its effect in this campaign."""
 
@@ -177,19 +155,6 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Goal:
-    """One objective: a goal to maximise or minimise, or a threshold to meet."""
-
-    name: str
-    unit: str
-    goal: str  # "max", "min", or a threshold in words.
-    at_least: float | None
-    at_most: float | None
-    measured: int  # How many candidates have a value.
-    known: bool  # Its value is known beforehand for every candidate, so it is not modelled.
-
-
-@dataclass(frozen=True)
 class Goals:
     """The result of `objectives`: the campaign's objectives, with the main one first."""
 
@@ -199,20 +164,37 @@ class Goals:
 
 
 @dataclass(frozen=True)
-class Placed:
-    """A candidate with its mean value of each objective, which is None where it has no value."""
+class StandardChange(Standard):
+    """The standard conditions, with what changing them does to the values that count."""
 
-    candidate: Inline[Candidate]
-    values: dict[str, float | None]
-    number: Hidden[int]
-    upper_limits: list[str] = field(default_factory=list)  # The objectives whose value is only a limit.
+    dry_run: bool
+    before: str  # The standard before, in words.
+    leaving: int  # How many values stop counting for the best so far.
+    joining: int  # How many start to.
+    best_before: Mean | None
+    best: Mean | None
+    notes: list[str]  # The same, in sentences.
 
 
 @dataclass(frozen=True)
-class Front:
-    """The trade-off (Pareto) front of the measured candidates."""
+class LaterChange:
+    """A change that the campaign has, and a backup of it lacks."""
 
-    objectives: list[Goal]
-    members: list[Placed]  # No other is as good in every goal, and each meets the thresholds.
-    contenders: list[Placed]  # They lack a value, and no member beats them in those that they have.
-    beaten: Hidden[list[Placed]]  # The rest that have a value of every goal. Empty with one objective.
+    when: str
+    who: str
+    what: str
+
+
+@dataclass(frozen=True)
+class Restored:
+    """The result of `restore`: what the backup holds, and where the campaign as it was is kept."""
+
+    path: Path
+    backup: Path
+    kept: Path | None  # None in a dry run, and if there was no file to keep.
+    dry_run: bool
+    simulated: bool
+    measurements: int  # In the backup, as are the rounds.
+    rounds: int
+    lacking: list[LaterChange]
+    notes: list[str]

@@ -12,12 +12,12 @@ from coflab.domain.records import Sample
 from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.outputs.model_outputs import NoFramework, Predicted, Shown
-from coflab.loop.recipes.house_recipes import making
+from coflab.loop.recipes import making
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.training.condition_coverage import Evidence, evidence_for
 from coflab.loop.training.forecast import Forecast, forecast_for, in_play
+from coflab.loop.training.observations import Evidence, evidence_for
 from coflab.pool.base import NotYetHere, Pool
 from coflab.sheets.values.assay_conditions import parse_conditions
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from coflab.arguments import whole_number
-from coflab.chem.catalogue.builtin_monomers import builtin
-from coflab.chem.linking.linkages import LINKAGES, UNIT, route_of, sides
+from coflab.chem.catalogue import builtin
+from coflab.chem.linkages import LINKAGES, UNIT, route_of, sides
 from coflab.db.rows import Monomer
 from coflab.errors import LabError
 from coflab.loop import build_outputs
@@ -15,7 +15,7 @@ from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import Relative, Suggested, Suggestion
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.availability import Supply
+from coflab.loop.supply import Supply
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from coflab.arguments import checked_seed
-from coflab.chem.linking.linkages import DRAWN, IMINE, route_of
+from coflab.chem.linkages import DRAWN, IMINE, route_of
 from coflab.db.rows import Proposal
 from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import Scores, front

@@ -17,7 +17,7 @@ from importlib.metadata import version
 import numpy as np
 
 from coflab.arguments import Id, checked_text
-from coflab.chem.linking.linkages import DRAWN
+from coflab.chem.linkages import DRAWN
 from coflab.db.rows import Proposal, QuickProposal, Round
 from coflab.db.store import Store
 from coflab.domain.records import Sample
@@ -33,8 +33,7 @@ from coflab.loop.round_settings import Settings
 from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.availability import Supply
-from coflab.loop.supply.vetting import Vetting
+from coflab.loop.supply import Supply, Vetting
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.pool.base import Growth
 from coflab.version import __version__

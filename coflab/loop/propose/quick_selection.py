@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.acquisition import exploring
-from coflab.acquisition.batch import COLD_VARIETY
-from coflab.acquisition.conditioning import MOST_PENDING
-from coflab.acquisition.cost import SLACK
+from coflab.acquisition import rules
+from coflab.acquisition.batch import COLD_VARIETY, MOST_PENDING
 from coflab.acquisition.effort_split import TEST_WEIGHT, Prospects, TierOffer, count_within, split_effort
+from coflab.acquisition.feasibility import SLACK
 from coflab.acquisition.rules import upper_bound
 from coflab.acquisition.shortlist import is_large
 from coflab.arrays import Joint, Rows
@@ -19,7 +18,7 @@ from coflab.db.rows import Tier
 from coflab.loop.propose.priced_candidates import Offer
 from coflab.loop.state.quick_tests import pending_tests, tested
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.supply.availability import Supply
+from coflab.loop.supply import Supply
 from coflab.loop.training.tier_trust import is_useless
 from coflab.surrogate.quick_trend import USUAL_AGREEMENT
 
@@ -62,7 +61,7 @@ def spend(
     snapshot = supply.snapshot
     effort = offer.settings.effort or 0.0
     experiments = experiments[: math.floor(effort + SLACK)]
-    to_come = exploring.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left)
+    to_come = rules.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left)
     later = math.floor(to_come + SLACK)  # Full experiments in the rounds after this one.
     tiers, notes = _tiers_worth_paying(offer, snapshot, later)
     if not tiers:
@@ -184,7 +183,7 @@ class _Shortlist:
         self.experiments: list[int] = np.searchsorted(indices, experiments).tolist()
         self.merit = merit[indices]
         sample = random.permutation(forecast.numbers)[:POOL_SAMPLE]
-        top = exploring.top_level(*self._surrogate.moments(self._rows(sample)))
+        top = rules.top_level(*self._surrogate.moments(self._rows(sample)))
         _, exact_sd = self._surrogate.moments(self._rows(self.numbers))
         measurement_sd = np.sqrt(exact_sd**2 + self._surrogate.noise)
         self.prospects = Prospects(mean=mean[indices], sd=measurement_sd, chance=chance[indices], top=top)

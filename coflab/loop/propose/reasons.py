@@ -14,7 +14,7 @@ from coflab.db.rows import Proposal
 from coflab.domain.records import QuickTest
 from coflab.loop.state.publications import publications
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.supply.availability import IS_SOLD, Supply
+from coflab.loop.supply import IS_SOLD, Supply
 from coflab.loop.training.forecast import Forecast
 from coflab.wording import counted
 

@@ -12,27 +12,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.acquisition import exploring
+from coflab.acquisition import rules
 from coflab.acquisition.batch import Pick
-from coflab.acquisition.cost import Purchases, distinct
+from coflab.acquisition.feasibility import Purchases, distinct
 from coflab.acquisition.rules import FRONT_WEIGHT, HYPERVOLUME
 from coflab.acquisition.shortlist import is_large, shortlist
-from coflab.chem.linking.linkages import DRAWN, IMINE
+from coflab.chem.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
 from coflab.loop.outputs.round_outputs import Aim, Order
-from coflab.loop.propose.advance_orders import worth_ordering
 from coflab.loop.propose.experiment_plan import schedule
-from coflab.loop.propose.priced_candidates import Offer
+from coflab.loop.propose.priced_candidates import Offer, worth_ordering
 from coflab.loop.propose.quick_selection import QuickPick, Spending, spend
 from coflab.loop.propose.reasons import Reasons
 from coflab.loop.round_settings import Settings
-from coflab.loop.state.pore_filter import within_pore_limits
 from coflab.loop.state.publications import is_published
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.supply.availability import Supply
+from coflab.loop.supply import Supply
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.base import NotYetHere
+from coflab.pool.base import NotYetHere, within_pore_limits
 from coflab.wording import counted
 
 # A very large library is cut down to so many rows for each kind of purchase: the best that a search finds,
@@ -83,25 +81,25 @@ def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
     """Return the default weight on the sd, by the schedule in acquisition/exploring.py."""
     snapshot = forecast.snapshot
     left = settings.experiments_left
-    to_come = exploring.still_to_come(len(snapshot.started), settings.size, left)
+    to_come = rules.still_to_come(len(snapshot.started), settings.size, left)
     if settings.acquisition == HYPERVOLUME:
         if left is None:
             return FRONT_WEIGHT
-        return FRONT_WEIGHT * exploring.patience(to_come)
+        return FRONT_WEIGHT * rules.patience(to_come)
     distance = skew = 0.0
     if forecast.ready and len(forecast.numbers):
         numbers = forecast.numbers
         sample = np.random.default_rng(0).choice(numbers, min(len(numbers), SAMPLE), replace=False)
         mean, sd = _sample_moments(forecast, sample)
         skew = forecast.model.skew
-        distance = exploring.distance_to_top(mean, sd, ~np.isin(sample, [*snapshot.started]))
+        distance = rules.distance_to_top(mean, sd, ~np.isin(sample, [*snapshot.started]))
     share = 1.0
     if snapshot.pool.is_library:
-        share = exploring.LIBRARY_SHARE
+        share = rules.LIBRARY_SHARE
     if forecast.guide and forecast.guide.trend:
         # The better the quick tests are, the more of the exploring is left to them.
         share *= 1 - max(abs(agreement.mean) for agreement in forecast.guide.trend.agreements.values())
-    return round(share * exploring.exploration(distance, skew, to_come), 4)
+    return round(share * rules.exploration(distance, skew, to_come), 4)
 
 
 def _sample_moments(forecast: Forecast, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

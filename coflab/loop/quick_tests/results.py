@@ -10,25 +10,35 @@ from typing import NamedTuple, Unpack, cast
 
 from coflab.arguments import File, ImportWords, QuickWords, ReadingWords, checked_text, several, whole_number
 from coflab.db.rows import Tier, Well, WellReading
-from coflab.domain.plates import REFERENCE, parse_well
-from coflab.domain.quick_values import NO_SOLID
+from coflab.domain.plates import NO_SOLID, REFERENCE, parse_well
 from coflab.domain.raw_assay import parse_absorbance
 from coflab.domain.records import QuickTest, Sample
 from coflab.domain.spelling import as_text, keyword
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.loop.outputs.quick_outputs import TestsImported
 from coflab.loop.outputs.record_outputs import ImportedRow
-from coflab.loop.quick_tests import matching
-from coflab.loop.quick_tests.conversion import Assayed, Conversion, Converted, holds_absorbances, number_in
-from coflab.loop.quick_tests.matching import Located
-from coflab.loop.quick_tests.pipetting import solid_mg
+from coflab.loop.quick_tests import file_rows
+from coflab.loop.quick_tests.file_rows import (
+    Assayed,
+    Conversion,
+    Converted,
+    Located,
+    holds_absorbances,
+    number_in,
+)
+from coflab.loop.quick_tests.plating import solid_mg
 from coflab.loop.records.quick_records import placed, reaction_of, sample_in
-from coflab.loop.state.plates import drifts, result_of, waiting_wells, wells_of
-from coflab.loop.state.quick_tests import pending_tests
+from coflab.loop.state.quick_tests import drifts, pending_tests, result_of, waiting_wells, wells_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.plates.grids import is_overflow, is_unread
-from coflab.sheets.plates.reader import QuickFile, QuickRow, read_quick_file, signs_of_quick_tests
+from coflab.sheets.quick_results import (
+    QuickFile,
+    QuickRow,
+    is_overflow,
+    is_unread,
+    read_quick_file,
+    signs_of_quick_tests,
+)
 from coflab.sheets.table.questions import parse_answers
 from coflab.sheets.values.outcomes import says_pending
 from coflab.wording import counted, rounded
@@ -149,13 +159,13 @@ def import_tests(
     file = _read(transactions, Path(path), column, grid, how)
     with transactions.write(dry_run=dry_run) as (snapshot, store):
         _check_campaign(snapshot, file)
-        tier = matching.tier_of(snapshot, file, options.tier, options.plate)
-        rows, notes = matching.rows_of_tier(file, tier, was_named=options.tier is not None)
+        tier = file_rows.tier_of(snapshot, file, options.tier, options.plate)
+        rows, notes = file_rows.rows_of_tier(file, tier, was_named=options.tier is not None)
         file = replace(file, rows=rows)
         is_absorbance = holds_absorbances(snapshot, tier, file, assayed)
         conversion = Conversion(snapshot, tier, file, assayed, is_absorbance=is_absorbance)
         rows = [replace(row, is_absorbance=is_absorbance) for row in rows]
-        located, bad, remarks = matching.match(snapshot, tier, file, rows, options.plate)
+        located, bad, remarks = file_rows.match(snapshot, tier, file, rows, options.plate)
         located = _with_no_solid(snapshot, located, no_solid)
 
         blanks = {}

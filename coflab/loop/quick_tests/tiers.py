@@ -6,8 +6,7 @@ from numbers import Real
 from coflab import limits
 from coflab.arguments import Typed, checked_text
 from coflab.db.rows import DroppedTest, Tier
-from coflab.domain.numbers import parse_number
-from coflab.domain.spelling import keyword, quoted
+from coflab.domain.spelling import keyword, parse_number, quoted
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.quick_outputs import Pair, Tiers, TierSummary

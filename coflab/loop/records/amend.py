@@ -7,26 +7,26 @@ from coflab.arguments import Id, checked_text, one_of, several
 from coflab.db.rows import DroppedTask
 from coflab.db.store import Store
 from coflab.domain.properties import Quantity, read_name
-from coflab.domain.rates import Rate
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Scan, Synthesis
 from coflab.domain.spelling import quoted
+from coflab.domain.units import Rate
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.objectives.headline import headline
+from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Dependent, Recorded, Retracted
 from coflab.loop.records import remarks
 from coflab.loop.records.corrections import (
     Changes,
     EditConflict,
     corrected,
+    difference,
     find_clashes,
     meanwhile,
     merged,
     version_of,
 )
 from coflab.loop.records.history import source_records
-from coflab.loop.records.property_records import Properties, name_and_unit
-from coflab.loop.records.record_fields import difference
+from coflab.loop.records.new_records import Properties, name_and_unit
 from coflab.loop.records.samples import ALONG, cited, companions, dependents, is_result, is_same_sample
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions

@@ -12,8 +12,8 @@ from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History
+from coflab.loop.records.corrections import difference
 from coflab.loop.records.quick_records import of_tier
-from coflab.loop.records.record_fields import difference
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.wording import change_tag

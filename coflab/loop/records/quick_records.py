@@ -7,16 +7,21 @@ from numbers import Real
 
 from coflab.arguments import Id, checked_text
 from coflab.db.rows import Well, WellReading
-from coflab.domain.quick_values import NO_SOLID, QuickResult, parse_quick
+from coflab.domain.plates import NO_SOLID, QuickResult, parse_quick
 from coflab.domain.reactions import Reaction
 from coflab.domain.records import QuickTest, Sample
 from coflab.domain.spelling import keyword
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.objectives.headline import headline
+from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Recorded
-from coflab.loop.state.plates import waiting_wells
-from coflab.loop.state.quick_tests import find_tier, proposal_of, quick_results, unanswered_tests
+from coflab.loop.state.quick_tests import (
+    find_tier,
+    proposal_of,
+    quick_results,
+    unanswered_tests,
+    waiting_wells,
+)
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem

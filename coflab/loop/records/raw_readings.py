@@ -12,13 +12,12 @@ import numpy as np
 
 from coflab.arguments import File, Series, Typed, checked_text
 from coflab.db.rows import Calibration
-from coflab.domain.numbers import parse_number, split_quantity
-from coflab.domain.photons import Beam, parse_beam, parse_wavelength
+from coflab.domain.lists import with_first_cell
 from coflab.domain.properties import AQY, KNOWN, Named, Quantity
-from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.raw_assay import (
     AUTOMATIC,
     Assay,
+    Beam,
     Curve,
     Fit,
     assay_rate,
@@ -28,15 +27,27 @@ from coflab.domain.raw_assay import (
     fit_line,
     parse_absorbance,
     parse_assay,
+    parse_beam,
     parse_concentration,
     parse_dilution,
     parse_left_out,
+    parse_wavelength,
     typed_list,
 )
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import as_text, keyword, quoted
-from coflab.domain.typed_lists import with_first_cell
-from coflab.domain.units import MASS, TIME, VOLUME, exact, product_unit, scaled
+from coflab.domain.spelling import as_text, keyword, parse_number, quoted, split_quantity
+from coflab.domain.units import (
+    MASS,
+    TIME,
+    VOLUME,
+    Rate,
+    exact,
+    parse_rate,
+    parse_value,
+    product_unit,
+    scaled,
+    split_rate,
+)
 from coflab.errors import LabError
 from coflab.loop.outputs.record_outputs import Calibrations, Fitted
 from coflab.loop.state.likely_slips import is_small

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Unpack
 from coflab.arguments import ConditionWords, Id, Series, Typed, checked_text, whole_number
 from coflab.db.store import Store
 from coflab.domain.conditions import Conditions
-from coflab.domain.numbers import infer_decimal
+from coflab.domain.lists import split_numbers
 from coflab.domain.properties import (
     CRYSTALLINITY,
     Named,
@@ -23,18 +23,16 @@ from coflab.domain.properties import (
     read_quantity,
     split_unit,
 )
-from coflab.domain.rates import Rate, parse_rate, parse_value, split_rate
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Property, Record, Sample, Synthesis
-from coflab.domain.spelling import as_text, quoted
-from coflab.domain.typed_lists import split_numbers
+from coflab.domain.spelling import as_text, infer_decimal, quoted
+from coflab.domain.units import Rate, parse_rate, parse_value, split_rate
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.objectives.headline import headline
+from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Recorded
-from coflab.loop.records import property_records, remarks
-from coflab.loop.records.drafts import draft
-from coflab.loop.records.property_records import name_and_unit
+from coflab.loop.records import new_records, remarks
+from coflab.loop.records.new_records import draft, name_and_unit, recipe_of, synthesis_of
 from coflab.loop.records.quick_records import record_quick
 from coflab.loop.records.raw_readings import (
     Raw,
@@ -45,7 +43,6 @@ from coflab.loop.records.raw_readings import (
     read_reading,
     read_yield,
 )
-from coflab.loop.records.recipe_entry import recipe_of, synthesis_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.problem import Problem
@@ -259,7 +256,7 @@ def store_finding(
         notes += finding.notes
     notes += remarks.on_record(snapshot, after, new[0])
     notes += slip_warnings
-    notes += property_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
+    notes += new_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
     if is_file_name(extras.pxrd):
         notes.append(
             "Warning: only the file's name was kept. "
@@ -301,7 +298,7 @@ def _draft_all(
     elif isinstance(finding, Bands):
         drafts.append(draft(finding, sample))
 
-    properties = property_records.Properties(snapshot)
+    properties = new_records.Properties(snapshot)
     drafts += [properties.draft(quantity, sample, stated) for quantity in extras.quantities]
 
     if not isinstance(finding, Failure | Bands):

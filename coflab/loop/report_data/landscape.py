@@ -17,12 +17,10 @@ from coflab.arrays import Rows, Space
 from coflab.cache import Arrays, cached
 from coflab.domain.records import Sample
 from coflab.loop.outputs.model_outputs import TopMonomer
-from coflab.loop.predict.ranking import Ranking, sampled
-from coflab.loop.predict.screen import top_monomers
+from coflab.loop.predict.ranking import Ranking, sampled, top_monomers
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import ESTIMATES, Forecast
-from coflab.pool.base import Pool
-from coflab.pool.candidates import Component, Molecule
+from coflab.pool.base import Component, Molecule, Pool
 from coflab.surrogate.similarity import squared_distances
 
 Item = TypeVar("Item")

@@ -5,25 +5,226 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from coflab.arguments import Id
-from coflab.domain.conditions import Conditions
-from coflab.domain.rates import Rate
+from coflab.domain.conditions import NO_AGENT, OPTIONAL, Conditions
+from coflab.domain.curves import CU_K_ALPHA, Curve
+from coflab.domain.properties import AQY
 from coflab.domain.raw_assay import fit_assay
-from coflab.domain.records import BANDS, BandEdges, Measurement, Property, Record, Sample, Scan
+from coflab.domain.records import (
+    BANDS,
+    BandEdges,
+    FailedSynthesis,
+    Measurement,
+    PowderPattern,
+    Property,
+    Record,
+    Sample,
+    Scan,
+    Spectrum,
+)
+from coflab.domain.tauc import absorption
+from coflab.domain.units import Rate
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.objectives.headline import headline
-from coflab.loop.outputs.common import About
-from coflab.loop.report_data.curves import Absorption, Patterns, patterns, spectra
-from coflab.loop.report_data.literature import Benchmark, benchmark
-from coflab.loop.report_data.replicates import Comparison, Findings, Summary, findings, summarise
+from coflab.loop.assays.variations import differences
+from coflab.loop.characterisation.patterns import stored_patterns
+from coflab.loop.characterisation.scans import Kind, curve_of
+from coflab.loop.objectives.objective_values import headline
+from coflab.loop.outputs.characterisation_outputs import PatternReading, Simulated
+from coflab.loop.outputs.common import About, Mean
+from coflab.loop.report_data.replicates import NAMES, Comparison, Findings, Summary, findings, near, summarise
 from coflab.loop.state.cycling import Retention
 from coflab.loop.state.snapshot import Snapshot
-from coflab.loop.state.syntheses import attempts
+from coflab.loop.state.syntheses import attempts, best_made
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.candidates import Candidate, Molecule
+from coflab.pool.base import Candidate, Molecule
 from coflab.pool.encoding import Chemistry
+
+
+class Pattern(NamedTuple):
+    """A measured pattern and its model, with their angles at the wavelength of the whole figure."""
+
+    reading: PatternReading  # Its own angles are as measured.
+    curve: Curve
+    first_peak: float | None
+    model: Simulated | None  # The one that fits, or else the likeliest. None if the net is not built.
+
+
+class Patterns(NamedTuple):
+    """The patterns of several COFs, on one scale of angles."""
+
+    by_cof: dict[int, Pattern]
+    wavelength: float  # Å: their own if they share one, or else that of Cu Kα.
+
+
+class Absorption(NamedTuple):
+    """A spectrum as absorption against nm, and the record that it comes from."""
+
+    spectrum: Spectrum
+    curve: Curve
+
+
+def patterns(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int]) -> Patterns:
+    """Return a pattern for each of these COFs that has one."""
+    readings = {
+        number: stored_patterns(transactions, snapshot, scan.sample)[-1]
+        for number in numbers
+        if (scan := _representative(snapshot, PowderPattern, number))
+    }
+    wavelengths = {reading.wavelength for reading in readings.values()}
+    if len(wavelengths) == 1:
+        common = wavelengths.pop()
+    else:
+        common = CU_K_ALPHA
+    return Patterns({number: _at(reading, common) for number, reading in readings.items()}, common)
+
+
+def spectra(transactions: Transactions, snapshot: Snapshot, numbers: Sequence[int]) -> dict[int, Absorption]:
+    """Return a spectrum for each of these COFs that has one."""
+    found = {}
+    for number in numbers:
+        if spectrum := _representative(snapshot, Spectrum, number):
+            nanometres, readings = curve_of(transactions, spectrum)
+            found[number] = Absorption(spectrum, Curve(nanometres, absorption(readings, spectrum.quantity)))
+    return found
+
+
+def _representative(snapshot: Snapshot, kind: type[Kind], number: int) -> Kind | None:
+    """Return the latest scan of a COF's best graded sample, preferring one whose rate was measured."""
+    records = snapshot.own[number]
+    assayed = {record.sample.name.casefold() for record in records if snapshot.ranks(record)}
+    failed = {record.sample.name.casefold() for record in records if isinstance(record, FailedSynthesis)}
+    scans = [record for record in records if isinstance(record, kind)]
+    usable = [scan for scan in scans if scan.sample.name.casefold() not in failed - assayed]
+    return max(
+        best_made(snapshot, usable or scans),
+        key=lambda scan: (scan.sample.name.casefold() in assayed, scan.number),
+        default=None,
+    )
+
+
+def _at(reading: PatternReading, wavelength: float) -> Pattern:
+    """Return a pattern with the angles at which its planes would reflect this wavelength, by Bragg's law."""
+
+    def converted(two_theta: np.ndarray | float) -> np.ndarray:
+        if wavelength == reading.wavelength:
+            return np.asarray(two_theta)
+        sines = np.sin(np.radians(two_theta) / 2) * wavelength / reading.wavelength
+        return 2 * np.degrees(np.arcsin(np.minimum(sines, 1)))
+
+    fit = reading.net, reading.stacking
+    fitting = [model for model in reading.simulated if (model.net, model.stacking) == fit]
+    model = next(iter(fitting or reading.simulated), None)
+    if model:
+        lines = [line._replace(two_theta=float(converted(line.two_theta))) for line in model.lines]
+        model = Simulated(model.net, model.stacking, lines)
+    first_peak = None
+    if reading.first_peak is not None:
+        first_peak = float(converted(reading.first_peak))
+    angles, counts = reading.profile.curve
+    return Pattern(
+        reading=reading,
+        curve=Curve(converted(angles), counts),
+        first_peak=first_peak,
+        model=model,
+    )
+
+
+# How a published row's conditions stand to this lab's, from the most comparable to the least.
+SAME, PARTLY, DIFFERENT, UNKNOWN = LIKENESSES = ("same", "same where stated", "different", "unknown")
+
+
+class Published(NamedTuple):
+    """One rate from another lab."""
+
+    sample: Sample
+    made_of: str
+    rate: Summary  # Its departure says what differs, or what is not stated.
+    likeness: str  # One of `LIKENESSES`.
+    yields: list[Property]  # The AQYs of that material in that source.
+
+
+class Benchmark(NamedTuple):
+    """The best of the chosen COFs, and the literature."""
+
+    best: Mean | None
+    ours: list[Summary]  # Under the standard conditions, and then in any other liquid or gas of a paper's.
+    published: list[Published]  # The most comparable first, and then by rate.
+    unconfirmed: int  # How many published values are left out as likely slips.
+
+
+def benchmark(snapshot: Snapshot, fresh: Sequence[Measurement]) -> Benchmark:
+    """Set the best COF among this lab's `fresh` runs beside every published first cycle."""
+    chosen = {run.sample.candidate for run in fresh}
+    best = next((mean for mean in snapshot.ranking() if mean.number in chosen), None)
+    theirs = [run for run in snapshot.instructive if run.sample.source]
+    held = sum(snapshot.is_held(run) for run in snapshot.of_kind(Measurement) if run.sample.source)
+    if not (best and theirs):
+        return Benchmark(best, [], [], held)
+
+    runs = [run for run in fresh if run.sample.candidate == best.number and not snapshot.control(run)]
+    comparison = Comparison(snapshot, runs)
+    ours = [comparison.summary(list(filter(snapshot.ranks, runs)))]
+    media = {_medium(run.conditions) for run in theirs}
+    for alike in comparison.sorted_out(run for run in runs if not snapshot.ranks(run)).values():
+        medium = _medium(alike[0].conditions)
+        if not medium.matches(_medium(snapshot.standard)) and any(map(medium.matches, media)):
+            ours.append(comparison.summary(alike))
+
+    yields = defaultdict(list)
+    for record in snapshot.of_kind(Property):
+        if record.quantity == AQY:
+            yields[record.sample].append(record)
+    published = []
+    for run in theirs:
+        likeness, departure = _likeness(run.conditions, comparison.reference)
+        rate = summarise([Rate(run.value, run.error, run.bound)], departure, str(run.conditions))
+        # An AQY from another row of the table was not measured in this row's liquid and gas.
+        alike_yields = [
+            aqy for aqy in yields[run.sample] if _medium(aqy.conditions) == _medium(run.conditions)
+        ]
+        published.append(Published(run.sample, _made_of(snapshot, run.sample), rate, likeness, alike_yields))
+    published.sort(key=lambda row: (LIKENESSES.index(row.likeness), -row.rate.value))
+    return Benchmark(best, ours, published, held)
+
+
+def _medium(conditions: Conditions) -> Conditions:
+    return replace(conditions, ph=None, light=None, loading=None, other=None)
+
+
+def _likeness(theirs: Conditions, ours: Conditions) -> tuple[str, str]:
+    """Return how another lab's conditions stand to ours, and what differs or is not stated."""
+    amount = theirs.agent_molarity or theirs.agent_fraction
+    if amount and not theirs.agent:
+        theirs = replace(theirs, agent="unnamed agent")
+    essential: dict[str, object] = {"liquid": theirs.agent, "gas": theirs.gas}
+    if theirs.agent not in (None, NO_AGENT):
+        essential["amount of agent"] = amount
+    if ours.cocatalyst_wt:
+        essential["amount of cocatalyst"] = theirs.cocatalyst_wt
+    lacking = [name for name, value in essential.items() if value is None]
+    # Water is pure unless a row says otherwise. Whatever else it leaves out is not known to differ.
+    assumed = replace(theirs.over(ours), water=theirs.water)
+    if not (ours.answered_by(assumed) and assumed.named == ours.named):
+        return DIFFERENT, differences(near(assumed, ours), ours)
+    if lacking:
+        return UNKNOWN, f"{' and '.join(lacking)} not stated"
+    unknown = [NAMES[name] for name in OPTIONAL if None in (getattr(theirs, name), getattr(ours, name))]
+    unknown += [name for name in ours.named if name not in theirs.named]
+    if unknown:
+        return PARTLY, f"{', '.join(unknown)} not known for both"
+    return SAME, ""
+
+
+def _made_of(snapshot: Snapshot, sample: Sample) -> str:
+    """Name a published COF's monomers, or give its SMILES if it is not in the library."""
+    if number := snapshot.pool.candidate_of(sample):
+        return snapshot.pool.candidate(number).title
+    return sample.unit or " + ".join(filter(None, [sample.amine, sample.aldehyde]))
+
 
 MOST_COFS = 12  # A figure of more would not fit a page.
 BEST_BY_DEFAULT, MOST_BY_DEFAULT = 4, 8

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from coflab.domain.conditions import OPTIONAL, Conditions
 from coflab.domain.properties import AQY, Named
-from coflab.domain.rates import Rate
 from coflab.domain.records import Measurement, Property
+from coflab.domain.units import Rate
 from coflab.loop.assays.variations import differences
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import best_made

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from coflab.db.rows import Objective
 from coflab.loop.objectives.objective_values import Scores, described
-from coflab.loop.outputs.common import Prediction
+from coflab.loop.outputs.common import Goal, Prediction
 from coflab.loop.outputs.model_outputs import Namesake, Shown
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.loop.outputs.setup_outputs import Goal
 from coflab.loop.predict import show
 from coflab.loop.search.name_search import namesake
 from coflab.loop.state.cycling import Retention

@@ -9,10 +9,10 @@ import numpy as np
 
 from coflab.acquisition.shortlist import shortlist
 from coflab.arguments import checked_text, one_of
-from coflab.chem.catalogue.monomer_names import spelling
 from coflab.chem.framework_search import Frameworks
-from coflab.chem.linking.linkages import LINKAGES
+from coflab.chem.linkages import LINKAGES
 from coflab.chem.molecules import matches
+from coflab.chem.monomer_names import spelling
 from coflab.db.rows import Objective
 from coflab.domain.records import Measurement
 from coflab.domain.spelling import cof_number
@@ -24,10 +24,9 @@ from coflab.loop.propose.selection import caveat
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Roster, chemical_map, heat_map_grid
 from coflab.loop.search.name_search import Term, namesake, read_terms
 from coflab.loop.setup.stock import stock_entries
-from coflab.loop.state.pore_filter import within_pore_limits
-from coflab.loop.supply.availability import TO_MAKE, supply_route
+from coflab.loop.supply import TO_MAKE, supply_route
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.base import NotYetHere, UnknownName
+from coflab.pool.base import NotYetHere, UnknownName, within_pore_limits
 from coflab.sheets.monomer_list import MonomerRow
 
 PAGE = 25  # Rows.

@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 from coflab.arguments import ReadingWords, checked_text
 from coflab.domain.spelling import keyword
 from coflab.errors import LabError
-from coflab.loop.imports.reading_hints import INVENTORIES, RememberedAnswers, expected
+from coflab.loop.imports.sheet_rows import INVENTORIES, RememberedAnswers, expected
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.results.column_meanings import results_layout

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.chem.catalogue import published
-from coflab.chem.catalogue.builtin_monomers import published_namesake
-from coflab.chem.catalogue.monomer_names import library_compounds
+from coflab.chem import catalogue
+from coflab.chem.catalogue import published_namesake
+from coflab.chem.monomer_names import library_compounds
 from coflab.domain.spelling import cof_number
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Namesake
@@ -88,8 +88,8 @@ def namesake(pool: Pool, number: int | None) -> Namesake | None:
     if number not in _published_by_number():
         return Namesake(pool.label(number), description) if description else None
     skeletons, paper = _published_by_number()[number]
-    known = {published.skeleton(monomer.key): monomer.smiles for monomer in library_compounds()}
-    known |= {published.skeleton(monomer.key): monomer.smiles for monomer in pool.monomers}
+    known = {catalogue.skeleton(monomer.key): monomer.smiles for monomer in library_compounds()}
+    known |= {catalogue.skeleton(monomer.key): monomer.smiles for monomer in pool.monomers}
     id = None
     monomers = None
     if skeletons <= known.keys():
@@ -102,10 +102,10 @@ def namesake(pool: Pool, number: int | None) -> Namesake | None:
 
 
 @cache
-def _published_by_number() -> dict[int, tuple[frozenset[str], published.Publication]]:
+def _published_by_number() -> dict[int, tuple[frozenset[str], catalogue.Publication]]:
     """Return the monomers and the first paper of each COF that was published as COF-<number>."""
-    found: dict[int, tuple[frozenset[str], published.Publication]] = {}
-    for (_, skeletons), papers in published.index().items():
+    found: dict[int, tuple[frozenset[str], catalogue.Publication]] = {}
+    for (_, skeletons), papers in catalogue.index().items():
         for paper in papers:
             if paper.name.startswith("COF") and (number := cof_number(paper.name)):
                 found.setdefault(number, (skeletons, paper))

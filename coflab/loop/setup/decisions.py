@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coflab.arguments import Id, one_of, several
 from coflab.chem.chemical_rules import Rule, chemical_rules
-from coflab.chem.linking.linkages import DRAWN
+from coflab.chem.linkages import DRAWN
 from coflab.db.rows import (
     Cancellation,
     Claim,
@@ -23,7 +23,7 @@ from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules
 from coflab.loop.state.quick_tests import find_tier, pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.vetting import RULED_OUT, Vetting
+from coflab.loop.supply import RULED_OUT, Vetting
 from coflab.pool.base import Pool, UnknownName
 from coflab.wording import counted
 

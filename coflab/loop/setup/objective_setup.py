@@ -7,24 +7,23 @@ from numbers import Real
 
 from coflab import limits
 from coflab.arguments import Typed, checked_text
+from coflab.arrays import FEWEST_CANDIDATES
 from coflab.db.rows import Objective
 from coflab.domain.lists import split_lists
-from coflab.domain.numbers import currency_last, split_quantity
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, read_name, unit_factor, unit_key
-from coflab.domain.rates import parse_rate
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Property
-from coflab.domain.spelling import quoted
+from coflab.domain.spelling import currency_last, quoted, split_quantity
 from coflab.domain.supply import currencies_in, parse_typed_price
-from coflab.domain.units import scaled
+from coflab.domain.units import parse_rate, scaled
 from coflab.errors import Conflict, LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described
-from coflab.loop.outputs.setup_outputs import Goal, Goals
-from coflab.loop.records.property_records import Properties, name_and_unit
+from coflab.loop.outputs.common import Goal
+from coflab.loop.outputs.setup_outputs import Goals
+from coflab.loop.records.new_records import Properties, name_and_unit
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.candidate_table import heads
-from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted, exact
 
 _LESS_IS_BETTER = re.compile(r"\b(costs?|price|waste|impurit(y|ies)|toxicity|loss|e factor|pmi)$")

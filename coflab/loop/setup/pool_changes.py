@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from coflab.arguments import File, Id, ReadingWords, checked_text, several
-from coflab.chem.linking.linkages import LINKAGES, ROLES, read_linkage, route_of, sides
+from coflab.chem.linkages import LINKAGES, ROLES, read_linkage, route_of, sides
 from coflab.db.rows import Linkage, PoolRow
 from coflab.errors import LabError, Line
 from coflab.loop.outputs.model_outputs import Shown
@@ -21,7 +21,7 @@ from coflab.loop.outputs.setup_outputs import (
     Names,
 )
 from coflab.loop.predict.show import shown
-from coflab.loop.recipes.house_recipes import starting
+from coflab.loop.recipes import starting
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.pool.base import Pool

@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from coflab.arguments import checked_text
-from coflab.db.faults import Damaged, Foreign
-from coflab.db.file import CampaignFile
+from coflab.db.file import CampaignFile, Damaged, Foreign
 from coflab.errors import LabError
-from coflab.loop.outputs.change_outputs import LaterChange, Restored
+from coflab.loop.outputs.setup_outputs import LaterChange, Restored
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions, acting_user
 from coflab.wording import change_tag, counted

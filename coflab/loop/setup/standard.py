@@ -9,9 +9,9 @@ from coflab.domain.conditions import NO_AGENT, Conditions
 from coflab.domain.lists import split_lists
 from coflab.domain.spelling import as_text, keyword
 from coflab.errors import LabError
-from coflab.loop.objectives.headline import headline
-from coflab.loop.outputs.change_outputs import StandardChange
+from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.common import Mean
+from coflab.loop.outputs.setup_outputs import StandardChange
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.sheets.values.assay_conditions import condition_key, parse_conditions

@@ -10,19 +10,19 @@ from typing import Any, Unpack
 
 from coflab import limits
 from coflab.arguments import File, ReadingWords, Typed, checked_text, one_of, several
-from coflab.chem.catalogue.builtin_monomers import MADE, supply_labels
-from coflab.chem.catalogue.monomer_names import is_cas, without_form
+from coflab.chem.catalogue import MADE, supply_labels
+from coflab.chem.monomer_names import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
 from coflab.domain.lists import split_entries, split_list, split_lists
 from coflab.domain.spelling import as_text, keyword, quoted
 from coflab.domain.supply import Status, parse_lead_time, parse_status, parse_typed_price
 from coflab.errors import OR_SKIP, BadRow, LabError, Line, refuse_rows
-from coflab.loop.imports.reading_hints import INVENTORIES, RememberedAnswers
+from coflab.loop.imports.sheet_rows import INVENTORIES, RememberedAnswers
 from coflab.loop.outputs.setup_outputs import Stocked, StockEntry
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.availability import last_use
+from coflab.loop.supply import last_use
 from coflab.pool.base import Ambiguous, NeedsJava, NoMonomer, NotInLibrary, Pool, first_known
 from coflab.sheets.stock_list import StockRow, read_stock
 from coflab.sheets.table.questions import parse_answers

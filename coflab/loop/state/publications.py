@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from coflab.chem.catalogue.monomer_names import spelling
-from coflab.chem.catalogue.published import Publication
+from coflab.chem.catalogue import Publication
+from coflab.chem.monomer_names import spelling
 from coflab.loop.state.snapshot import Snapshot
 
 

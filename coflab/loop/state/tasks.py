@@ -15,10 +15,9 @@ import numpy as np
 from coflab.db.rows import Task, Variation
 from coflab.domain.conditions import OPTIONAL, Conditions
 from coflab.domain.lists import split_lights, split_list
-from coflab.domain.numbers import parse_number
 from coflab.domain.properties import RETENTION
 from coflab.domain.records import BandEdges, Measurement, Property, QuickTest, Record, Scan
-from coflab.domain.spelling import quoted
+from coflab.domain.spelling import parse_number, quoted
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions
 from coflab.wording import rounded

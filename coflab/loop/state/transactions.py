@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from coflab.arguments import checked_text
+from coflab.arguments import Track, checked_text, untracked
 from coflab.db.file import CampaignFile
 from coflab.db.rows import Block, Change, Linkage, Monomer, Name, Objective, PoolRow, Setup, Submission
 from coflab.db.store import Store
@@ -19,7 +19,6 @@ from coflab.errors import Conflict, LabError
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import SIMULATED, Growth, NotYetHere, Pool
 from coflab.pool.loading import Draft, load_pool
-from coflab.progress import Track, untracked
 
 Result = TypeVar("Result")
 

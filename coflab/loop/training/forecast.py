@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,9 +11,19 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from coflab.acquisition.pareto import gains_of, is_beaten, meets
-from coflab.arguments import checked_seed, one_of
-from coflab.arrays import Observations, QuickResults, Rows, Space, is_same
-from coflab.chem.linking.linkages import DRAWN, IMINE, linkages_of, route_of
+from coflab.arguments import Track, checked_seed, one_of
+from coflab.arrays import (
+    FEWEST_CANDIDATES,
+    MODELS,
+    Observations,
+    QuickResults,
+    Rows,
+    Space,
+    can_be_modelled,
+    enough_to_predict,
+    is_same,
+)
+from coflab.chem.linkages import DRAWN, IMINE, linkages_of, route_of
 from coflab.db.rows import Objective
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import BandEdges, Property, Sample
@@ -23,14 +33,31 @@ from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.records import remarks
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply.availability import Supply
-from coflab.loop.training.known_values import KnownValues
+from coflab.loop.supply import Supply
 from coflab.loop.training.observations import TrainingData, codes, origins
 from coflab.pool.base import Pool
 from coflab.pool.encoding import Known
-from coflab.progress import Track
-from coflab.surrogate.readiness import FEWEST_CANDIDATES, MODELS, can_be_modelled, enough_to_predict
 from coflab.wording import counted
+
+
+class KnownValues:
+    """A row of `width` values for each candidate that has been asked about."""
+
+    def __init__(self, width: int) -> None:
+        self._known = np.empty(0, int), np.empty((0, width))
+
+    def of(self, numbers: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Return (n, width) the values of these candidates. `compute` gets the new ids, in rising order."""
+        known, values = self._known
+        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
+        fresh = np.sort(numbers[is_new])
+        if len(fresh):
+            known = np.append(known, fresh)
+            order = np.argsort(known, kind="stable")
+            known, values = known[order], np.vstack([values, compute(fresh)])[order]
+            self._known = known, values  # In one assignment, since the pages' threads share it.
+        return values[np.searchsorted(known, numbers)]
+
 
 if TYPE_CHECKING:
     from coflab.acquisition.hypervolume import TradeOff

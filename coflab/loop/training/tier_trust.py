@@ -5,13 +5,13 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
+from coflab.arguments import untracked
+from coflab.arrays import FEWEST_CANDIDATES
 from coflab.db.rows import Tier
 from coflab.loop.state.quick_tests import quick_values
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import Forecast
-from coflab.progress import untracked
 from coflab.surrogate.quick_trend import Agreement
-from coflab.surrogate.readiness import FEWEST_CANDIDATES
 from coflab.wording import counted
 
 USELESS = 0.2  # No test is bought of a tier whose agreement is below this.

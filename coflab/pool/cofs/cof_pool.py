@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from coflab.chem.linking.linkages import DRAWN, IMINE
+from coflab.chem.linkages import DRAWN, IMINE
 from coflab.db.rows import Monomer
 from coflab.domain.records import Sample
 from coflab.errors import LabError

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from coflab.chem.catalogue.monomer_names import is_cas, spelling
-from coflab.chem.linking.linkages import DRAWN, read_linkage, route_of
+from coflab.chem.linkages import DRAWN, read_linkage, route_of
+from coflab.chem.monomer_names import is_cas, spelling
 from coflab.chem.monomers import read_ahead
 from coflab.db.rows import Monomer, Name
 from coflab.domain.spelling import cof_number
@@ -13,8 +13,7 @@ from coflab.errors import LabError
 from coflab.pool.base import Growth, NoMonomer, UnknownName, first_known
 from coflab.pool.cofs.cof_spec import NEW, CofSpec, combined
 from coflab.pool.cofs.library import CofLibrary, framework_of
-from coflab.pool.cofs.monomer_lookup import MONOMER
-from coflab.pool.cofs.naming import COF, LONGEST_NAME, Naming, split_cof
+from coflab.pool.cofs.naming import COF, LONGEST_NAME, MONOMER, Naming, split_cof
 from coflab.pool.cofs.numbering import Numbering, is_built_in, new_monomer
 from coflab.sheets.monomer_list import MonomerRow
 from coflab.sheets.stock_list import StockRow

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
 import numpy as np
 
-from coflab.chem.catalogue.builtin_monomers import published_namesake
+from coflab.chem import linkages
+from coflab.chem.catalogue import published_namesake
 from coflab.chem.chemical_rules import MISFIT, rule_bits, rule_matches
-from coflab.chem.linking import linkages
-from coflab.chem.linking.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
+from coflab.chem.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import cof_number
-from coflab.pool.base import Growth, NotYetHere, Pool, as_lists
-from coflab.pool.candidates import Candidate, Component, Geometry, Making
-from coflab.pool.cofs.cof_spec import CofSpec, in_order, qualifier
-from coflab.pool.cofs.id_blocks import Blocks
+from coflab.pool.base import Candidate, Component, Geometry, Growth, Making, NotYetHere, Pool, as_lists
+from coflab.pool.cofs.cof_spec import Blocks, CofSpec, in_order, qualifier
 from coflab.pool.problem import Problem
 from coflab.wording import exact
 
@@ -223,14 +221,14 @@ class CofLibrary(Pool):
 
     def making(self, number: int) -> Making:
         """Return the papers that report a COF, and the usual recipe."""
-        from coflab.chem.catalogue.published import published_as
+        from coflab.chem.catalogue import published_as
 
         cof = self.spec(number)
         return Making(published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof))
 
     def is_published(self) -> np.ndarray:
         """Return a (size,) mask of the COFs in the index of published ones, matched by skeleton."""
-        from coflab.chem.catalogue.published import index, skeleton
+        from coflab.chem.catalogue import index, skeleton
 
         alike: dict[str, list[Monomer]] = {}
         for monomer in self.monomers:

@@ -10,16 +10,15 @@ from random import Random
 from coflab import limits
 from coflab.arguments import checked_text
 from coflab.cache import WORTH_WORKERS
-from coflab.chem.catalogue.builtin_monomers import LibraryMonomer, builtin, editions
-from coflab.chem.catalogue.structures import as_smiles
+from coflab.chem.catalogue import LibraryMonomer, builtin, editions
 from coflab.chem.frameworks import usually_forms
-from coflab.chem.linking.linkages import ROUTES, a_role, linkage_for, route_of, sides
+from coflab.chem.linkages import ROUTES, a_role, linkage_for, route_of, sides
+from coflab.chem.molecules import as_smiles
 from coflab.chem.monomers import read_ahead, read_monomer, rough_reading
 from coflab.db.rows import Block, Monomer, Name
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth, monomer_id
-from coflab.pool.cofs.cof_spec import NEW, CofSpec, in_order
-from coflab.pool.cofs.id_blocks import Blocks
+from coflab.pool.cofs.cof_spec import NEW, Blocks, CofSpec, in_order
 from coflab.pool.problem import Problem
 from coflab.sheets.formats.grid import HIDDEN, STRUCK
 from coflab.sheets.monomer_list import MonomerRow

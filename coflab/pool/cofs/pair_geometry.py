@@ -8,7 +8,7 @@ import numpy as np
 from coflab.chem.chemical_rules import MOST_MISFIT
 from coflab.chem.crystal import arms
 from coflab.chem.feature_cache import for_all
-from coflab.chem.linking.linkages import NITRILE, UNIT
+from coflab.chem.linkages import NITRILE, UNIT
 from coflab.db.rows import Monomer
 
 CHUNK = 100_000  # Pairs at a time, to bound memory.
@@ -76,7 +76,7 @@ class PairGeometry:
         """Return the tables, once every monomer of these COFs is in them."""
         tables = self._tables
         if len(lacking := np.unique(indices[tables.is_unmeasured[indices]])):
-            from coflab.chem.crystal.choice_of_net import stored_arms
+            from coflab.chem.crystal.blocks import stored_arms
 
             measured, is_unmeasured = tables.measured.copy(), tables.is_unmeasured.copy()
             smiles = [self._smiles[index] for index in lacking.tolist()]
@@ -106,7 +106,7 @@ class PairGeometry:
 
 def _measure(by_role: Mapping[str, Sequence[Monomer]], *, on_demand: bool) -> np.ndarray:
     """Return (monomers + 1, fields) the arms that are measured at once, and last the triazine ring's."""
-    from coflab.chem.crystal.choice_of_net import stored_arms, triazine_ring
+    from coflab.chem.crystal.blocks import stored_arms, triazine_ring
 
     measured = []
     for role, monomers in by_role.items():

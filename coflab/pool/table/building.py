@@ -15,11 +15,9 @@ import pandas as pd
 
 from coflab import limits
 from coflab.arguments import checked_text
-from coflab.chem.catalogue.structures import as_smiles
-from coflab.chem.molecules import canonical, identity
+from coflab.chem.molecules import as_smiles, canonical, identity
 from coflab.db.rows import Monomer, PoolRow
-from coflab.domain.numbers import parse_number
-from coflab.domain.spelling import quoted
+from coflab.domain.spelling import parse_number, quoted
 from coflab.errors import BadRow, LabError, Line, refuse_rows
 from coflab.pool.base import Growth
 from coflab.pool.problem import Problem

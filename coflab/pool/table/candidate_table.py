@@ -13,8 +13,7 @@ from coflab.db.rows import Monomer, PoolRow, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import keyword, plain
 from coflab.errors import LabError
-from coflab.pool.base import Pool, as_lists
-from coflab.pool.candidates import Candidate, Component, key_of
+from coflab.pool.base import Candidate, Component, Pool, as_lists, key_of
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.sheets.candidate_table import heads, means_nothing
 from coflab.sheets.results.result_row import ResultRow
@@ -90,8 +89,7 @@ class CandidateTable(Pool):
         if means_nothing(written):
             return self._spelt.get((role, ""))
         if (role, written) not in self._spelt:
-            from coflab.chem.catalogue.structures import as_smiles
-            from coflab.chem.molecules import canonical, identity
+            from coflab.chem.molecules import as_smiles, canonical, identity
 
             smiles = as_smiles(written)
             alike = [monomer for monomer in self.with_identity(identity(smiles)) if monomer.role == role]

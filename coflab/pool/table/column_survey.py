@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from coflab.chem.catalogue.structures import as_smiles
-from coflab.chem.molecules import read_smiles
+from coflab.chem.molecules import as_smiles, read_smiles
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
-from coflab.pool.candidates import RESERVED
+from coflab.pool.base import RESERVED
 from coflab.pool.declaration import Plan
 from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.sheets.candidate_table import Columns, heads, means_nothing, no_headings

@@ -9,14 +9,12 @@ from coflab import limits
 from coflab.db.rows import Objective, Parameter, Setup
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
-from coflab.pool.base import Growth
-from coflab.pool.candidates import RESERVED
+from coflab.pool.base import RESERVED, Growth
 from coflab.pool.declaration import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
 from coflab.pool.table.building import checked_pool, read_candidates
 from coflab.pool.table.column_survey import Cells, Survey
-from coflab.pool.table.ranges import as_bases, without_ranges
-from coflab.pool.table.table_pool import TablePool
+from coflab.pool.table.table_pool import TablePool, as_bases, without_ranges
 from coflab.sheets.candidate_table import CandidateRow, Columns, heads
 from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table

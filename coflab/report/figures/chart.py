@@ -31,7 +31,7 @@ from coflab.loop.outputs.round_outputs import Outcome
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import words
 from coflab.report.descriptions import Spot
-from coflab.sheets.export import Cell
+from coflab.sheets.writing import Cell
 
 Row = dict[str, Cell]  # Of a figure's table, by column heading.
 

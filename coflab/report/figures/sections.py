@@ -6,20 +6,12 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from coflab.arguments import Track
 from coflab.loop.outputs.common import About
 from coflab.loop.report_data.assembly import ReportData
-from coflab.progress import Track
-from coflab.report.figures import (
-    band_figures,
-    landscape_figures,
-    progress_figures,
-    property_figures,
-    quick_figures,
-    shap_figures,
-)
+from coflab.report.figures import explanation_figures, landscape_figures, progress_figures
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
-from coflab.sheets.export import write_tables
-from coflab.sheets.safe_writing import check_replaceable, replacing
+from coflab.sheets.writing import check_replaceable, replacing, write_tables
 
 Charts = dict[str, list[Chart | Waiting]]
 WIDE = 6  # Inches: a wider figure has a row of the page to itself.
@@ -62,7 +54,7 @@ def charts_of(report_data: ReportData) -> Charts:
                 progress_figures.by_round(report_data),
                 progress_figures.parity(report_data),
                 progress_figures.coverage(report_data),
-                *quick_figures.tiers(report_data),
+                *progress_figures.tiers(report_data),
             ],
             "landscape": [
                 landscape_figures.heat_map(report_data),
@@ -70,10 +62,10 @@ def charts_of(report_data: ReportData) -> Charts:
                 landscape_figures.spread(report_data),
             ],
             "why": [
-                shap_figures.summary(report_data),
-                *shap_figures.leaders(report_data),
-                band_figures.band_diagram(report_data),
-                property_figures.trends(report_data),
+                explanation_figures.summary(report_data),
+                *explanation_figures.leaders(report_data),
+                explanation_figures.band_diagram(report_data),
+                explanation_figures.trends(report_data),
             ],
         }
     return {section: [chart for chart in charts if chart] for section, charts in sections.items()}

@@ -14,13 +14,13 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
 
 from coflab.acquisition.rules import HYPERVOLUME, HYPERVOLUME_TITLE, RULES
+from coflab.arguments import Track
 from coflab.chem.drawing import symbols
 from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
 from coflab.loop.report_data.assembly import Advice, ReportData
 from coflab.loop.report_data.landscape import Landscape
-from coflab.progress import Track
-from coflab.report import headline_phrases, quick_phrases, words
+from coflab.report import round_phrases, words
 from coflab.report.paper import tables
 from coflab.wording import counted
 
@@ -95,8 +95,8 @@ def environment() -> Environment:
         optimized=False,  # Each template is compiled for one page.
     )
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
-    jinja.globals |= {"drawing": DRAWING, "phrases": headline_phrases, "rules": rules}
-    jinja.globals |= {"quick_phrases": quick_phrases}
+    jinja.globals |= {"drawing": DRAWING, "phrases": round_phrases, "rules": rules}
+    jinja.globals |= {"quick_phrases": round_phrases}
     jinja.globals |= {"words": words, "counted": counted, "ruler": words.ruler}
     jinja.filters |= {"clipped": words.clipped, "commands": _commands}
     return jinja

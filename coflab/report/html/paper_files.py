@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from coflab.arguments import Track
 from coflab.loop.report_data.paper import PaperData
-from coflab.pool.candidates import Candidate
-from coflab.progress import Track
+from coflab.pool.base import Candidate
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.sections import PAPER_FILE, Panel, write_table
 from coflab.report.html.page import PAPER_PAGE, environment
-from coflab.report.paper import activity_figures, layout, material_figures, phrases, tables
+from coflab.report.paper import figures, layout, tables
 from coflab.report.paper.tables import Table
-from coflab.sheets.safe_writing import holds_work, replacing
+from coflab.sheets.writing import holds_work, replacing
 
 VECTORS = ("svg", "pdf")
 FIGURES = (
-    activity_figures.time_course,
-    activity_figures.cycling,
-    activity_figures.quantum_yield,
-    activity_figures.controls,
-    material_figures.diffraction,
-    material_figures.bands,
+    figures.time_course,
+    figures.cycling,
+    figures.quantum_yield,
+    figures.controls,
+    figures.diffraction,
+    figures.bands,
 )
 
 
@@ -84,8 +84,8 @@ def write_paper(data: PaperData, folder: Path, track: Track, *, force: bool) -> 
         write_rows(chart.name, list(chart.table))
         is_wide = chart.figure.get_figwidth() > layout.SINGLE
         panels.append(Panel(chart.name, chart.title, chart.caption, Markup(chart.inline()), is_wide))
-    notes = phrases.cautions(data)
-    if letters := layout.unprintable(phrases.label(data, cof) for cof in data.cofs):
+    notes = layout.cautions(data)
+    if letters := layout.unprintable(layout.label(data, cof) for cof in data.cofs):
         notes.append(f"The PDFs cannot print {letters}. Use the SVGs, or names in Latin or Greek letters.")
     paper = Paper(
         cofs=[cof.candidate for cof in data.cofs.values()],

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coflab.arguments import Id
+from coflab.arguments import Id, Track
 from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import ForPaper
 from coflab.loop.report_data.assembly import advise, gather
@@ -17,9 +17,8 @@ from coflab.loop.report_data.paper import choose, gather_paper
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast, forecast_for
-from coflab.progress import Track
 from coflab.report.html.page import PAPER_PAGE, render
-from coflab.sheets.safe_writing import check_replaceable, make_folder, replacing
+from coflab.sheets.writing import check_replaceable, make_folder, replacing
 
 if TYPE_CHECKING:
     from coflab.report.figures.chart import Row

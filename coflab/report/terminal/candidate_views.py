@@ -3,11 +3,11 @@
 import shlex
 from pathlib import Path
 
-from coflab.chem.linking.linkages import UNIT
+from coflab.chem.linkages import UNIT
+from coflab.loop.outputs.common import Assessment
 from coflab.loop.outputs.model_outputs import Predicted, Ranked, Screened, Shown, TopMonomer
 from coflab.loop.outputs.record_outputs import Advice
-from coflab.loop.outputs.setup_outputs import Assessment
-from coflab.pool.candidates import Making
+from coflab.pool.base import Making
 from coflab.pool.encoding import Chemistry
 from coflab.report.explanation_phrases import RULES_ORIGIN, answers
 from coflab.report.terminal import printing

@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Sequence
 
 from coflab.errors import as_flag
-from coflab.loop.outputs.common import Scale
-from coflab.loop.outputs.headline_outputs import Headline, Standing
+from coflab.loop.outputs.common import Front, Goal, Headline, Placed, Scale, Standing
 from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
 from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
-from coflab.loop.outputs.setup_outputs import Front, Goal, Goals, Placed
-from coflab.report import headline_phrases
+from coflab.loop.outputs.setup_outputs import Goals
+from coflab.report import round_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted, rounded
 
@@ -34,21 +33,19 @@ def objectives(data: Goals) -> None:
 
 def headline(data: Headline, scale: Scale) -> None:
     """Print the candidate that leads, and the best in the first objective if that is another."""
-    title = headline_phrases.title(data, scale.problem)
+    title = round_phrases.title(data, scale.problem)
     if data.lead:
         said = _leader(data, data.lead, scale)
-        printing.say(f"{title}: {said}. {headline_phrases.grounds(data)}".rstrip())
+        printing.say(f"{title}: {said}. {round_phrases.grounds(data)}".rstrip())
     else:
-        printing.say(f"{title}: {headline_phrases.WAITING[data.basis]}.")
+        printing.say(f"{title}: {round_phrases.WAITING[data.basis]}.")
     if data.highest:
-        printing.say(
-            f"{headline_phrases.highest_title(scale.problem)}: {_leader(data, data.highest, scale)}."
-        )
+        printing.say(f"{round_phrases.highest_title(scale.problem)}: {_leader(data, data.highest, scale)}.")
 
 
 def _leader(data: Headline, standing: Standing, scale: Scale) -> str:
-    further = headline_phrases.further(data, standing)
-    return printing.leader(standing.mean, scale, further, headline_phrases.decay(standing))
+    further = round_phrases.further(data, standing)
+    return printing.leader(standing.mean, scale, further, round_phrases.decay(standing))
 
 
 def front(data: Front) -> None:

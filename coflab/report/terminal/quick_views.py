@@ -7,7 +7,7 @@ import shutil
 from coflab.domain.plates import REFERENCE, MappedWell, PlateMap
 from coflab.loop.outputs.quick_outputs import Plates, Tiers, TierSummary
 from coflab.loop.outputs.round_outputs import Batch, Chosen
-from coflab.report import quick_phrases
+from coflab.report import round_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted
 
@@ -35,7 +35,7 @@ def tiers(data: Tiers) -> None:
     for tier in data.tiers:
         printing.say(tier.verdict)
     if data.tiers and data.scale.simulated:
-        printing.say(quick_phrases.ASSUMED)
+        printing.say(round_phrases.ASSUMED)
     printing.notes(data.notes)
     if not data.tiers:
         printing.next_step("lab tiers add plate --cost 0.1")
@@ -56,13 +56,13 @@ def _agreement(tier: TierSummary) -> str:
 def proposed(data: Batch) -> None:
     """Print a round's quick tests, several to a line, by their tier and purpose."""
     for tier, tests in data.tests.items():
-        for purpose, group in quick_phrases.by_purpose(tests).items():
+        for purpose, group in round_phrases.by_purpose(tests).items():
             printing.say()
             printing.say(f"{counted(len(group), f'{tier} test')}, {purpose}:", "bold")
             _in_columns(group[:LISTED])
             if len(group) > LISTED:
                 printing.say(f"  and {len(group) - LISTED:,} more, which --json lists.")
-        for caution, group in quick_phrases.cautions(tests).items():
+        for caution, group in round_phrases.cautions(tests).items():
             named = printing.first_few([test.candidate.label for test in group], NAMED)
             printing.say(f"Caution for {named}: {caution}.", "dim")
     if data.tests:

@@ -21,7 +21,7 @@ from coflab.loop.outputs.round_outputs import (
     SheetWritten,
     Status,
 )
-from coflab.report import quick_phrases
+from coflab.report import round_phrases
 from coflab.report.terminal import objective_views, printing, quick_views, record_views
 from coflab.wording import counted, exact, rounded
 
@@ -31,12 +31,12 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 def batch(data: Batch) -> None:
     """Print a batch with its quick tests, and any monomers that are worth ordering for a later one."""
-    title = f"Round {data.round}: {quick_phrases.contents(data)}"
+    title = f"Round {data.round}: {round_phrases.contents(data)}"
     if not data.tests:
         title += " next"
     printing.heading(title, simulated=data.scale.simulated, dry_run=data.dry_run)
     if data.effort is not None:
-        printing.say(quick_phrases.spending(data))
+        printing.say(round_phrases.spending(data))
     if data.experiments:
         _proposals(data.experiments, data.scale)
     quick_views.proposed(data)
@@ -63,7 +63,7 @@ def _notes_on_effort(data: Batch) -> list[str]:
         return [
             f"These are all full experiments. For quick tests too, give --effort {len(data.batch)} instead."
         ]
-    if bottles := quick_phrases.bottles_for_tests(data):
+    if bottles := round_phrases.bottles_for_tests(data):
         return [bottles]
     return []
 
@@ -78,7 +78,7 @@ def _propose_command(tiers: Collection[str]) -> str:
 def batch_notes(data: Batch) -> list[str]:
     """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
     notes = [*data.notes, *_notes_on_effort(data)]
-    if spending := quick_phrases.spending(data):
+    if spending := round_phrases.spending(data):
         notes.insert(0, spending)
     notes += [f"{ORDERING} {_order(order)}" for order in data.worth_ordering]
     if data.dry_run:
@@ -332,7 +332,7 @@ def demo(data: Demo) -> None:
             row.insert(1, sum(tests.proposed for tests in past.tests))
     printing.table(headings, rows)
     for verdict in data.verdicts:
-        printing.say(f"{verdict} {quick_phrases.ASSUMED}")
+        printing.say(f"{verdict} {round_phrases.ASSUMED}")
     objective_views.headline(data.report.headline, data.report.about)
     objective_views.front(data.report.trade_off)
     printing.wrote(data.report.written, f"open {data.report.written[0]}")
@@ -364,7 +364,7 @@ def _round(summary: RoundReport, about: About) -> None:
             ["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, summary.entries)
         )
     for tests in summary.tests:
-        printing.say(quick_phrases.tally(tests))
+        printing.say(round_phrases.tally(tests))
     printing.say(printing.best_so_far(summary.best, about))
 
 

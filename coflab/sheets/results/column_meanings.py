@@ -4,10 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from coflab.domain.rates import RATE_UNIT
 from coflab.domain.reactions import Reaction
 from coflab.domain.spelling import cof_number, counts_up, is_blank, keyword, plain, quoted
-from coflab.domain.units import MASS
+from coflab.domain.units import MASS, RATE_UNIT
 from coflab.errors import LabError
 from coflab.sheets.results.fields import (
     ABSORBANCE,
@@ -16,9 +15,15 @@ from coflab.sheets.results.fields import (
     PROPERTY,
     CampaignFacts,
     PoolColumns,
+    are_ids,
     cof_fields,
+    is_control,
+    is_section,
+    is_summary,
+    names_the_rate,
     pool_fields,
     read_rate_heading,
+    split_id,
 )
 from coflab.sheets.results.result_columns import (
     ASSUMED,
@@ -30,17 +35,8 @@ from coflab.sheets.results.result_columns import (
     time_in_title,
 )
 from coflab.sheets.results.row_conditions import fill_dittos
-from coflab.sheets.results.row_labels import (
-    are_ids,
-    is_control,
-    is_section,
-    is_summary,
-    names_the_rate,
-    split_id,
-)
 from coflab.sheets.results.sample_details import settle_properties, settle_recipe
-from coflab.sheets.results.surrounding_text import check_titles
-from coflab.sheets.results.unknown_columns import settle_unknown_columns
+from coflab.sheets.results.surrounding_text import check_titles, settle_unknown_columns
 from coflab.sheets.table.layout import Column, Field, Layout, recognise
 from coflab.sheets.table.sheet import Sheet
 from coflab.sheets.values.potentials import names_reference

@@ -10,12 +10,23 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.numbers import split_quantity
-from coflab.domain.rates import RATE_UNIT, Rate, parse_rate, parse_value, rate_factor, split_rate
 from coflab.domain.raw_assay import parse_concentration, parse_dilution
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
-from coflab.domain.units import MASS, VOLUME, Measure, exact, parse_unit, scaled
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted, split_quantity
+from coflab.domain.units import (
+    MASS,
+    RATE_UNIT,
+    VOLUME,
+    Measure,
+    Rate,
+    exact,
+    parse_rate,
+    parse_unit,
+    parse_value,
+    rate_factor,
+    scaled,
+    split_rate,
+)
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import MONOMERS
 from coflab.sheets.table.sheet import FilledRow

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.numbers import split_quantity
-from coflab.domain.rates import Rate, says_undetected, within_limit
 from coflab.domain.raw_assay import (
     Assay,
     Curve,
@@ -21,13 +19,25 @@ from coflab.domain.raw_assay import (
     parse_absorbance,
     wavelength_in,
 )
-from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
-from coflab.domain.units import TIME, exact, scaled
+from coflab.domain.spelling import cof_number, is_blank, keyword, quoted, split_quantity
+from coflab.domain.units import TIME, Rate, exact, says_undetected, scaled, within_limit
 from coflab.errors import BadRow, LabError
 from coflab.sheets.formats.grid import SUMMARY
 from coflab.sheets.monomer_list import checked_smiles
 from coflab.sheets.results.column_meanings import NO_RESULT, results_layout, settle_columns
-from coflab.sheets.results.fields import ABSORBANCE, BANDS, MONOMERS, CampaignFacts, PoolColumns, RunSetting
+from coflab.sheets.results.fields import (
+    ABSORBANCE,
+    BANDS,
+    MONOMERS,
+    CampaignFacts,
+    PoolColumns,
+    RunSetting,
+    is_blank_run,
+    is_control,
+    named_in,
+    names_the_rate,
+    split_id,
+)
 from coflab.sheets.results.measurements import (
     RawReading,
     Series,
@@ -45,7 +55,6 @@ from coflab.sheets.results.repeats import CopiedResults, Repeats, Run
 from coflab.sheets.results.result_columns import ASSUMED, Result, two_results
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.results.row_conditions import RowConditions, settle_blanks
-from coflab.sheets.results.row_labels import is_blank_run, is_control, named_in, names_the_rate, split_id
 from coflab.sheets.results.sample_details import SampleDetailsReader
 from coflab.sheets.results.surrounding_text import check_section
 from coflab.sheets.table.questions import SKIP, ReadingOptions, answer_option, question

@@ -12,12 +12,12 @@ from math import isclose
 from statistics import fmean
 from typing import NamedTuple
 
-from coflab.domain.same_run import is_another_run
+from coflab.domain.records import is_another_run
 from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.results.fields import REPEAT
 from coflab.sheets.results.result_row import ResultRow
-from coflab.sheets.results.unknown_columns import as_condition_or_not
+from coflab.sheets.results.surrounding_text import as_condition_or_not
 from coflab.sheets.table.header_and_rows import DataRow
 from coflab.sheets.table.layout import Column
 from coflab.sheets.table.questions import NOTE, answer_option, question

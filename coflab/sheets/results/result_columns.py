@@ -10,12 +10,21 @@ from math import isclose
 from statistics import fmean, median
 from typing import NamedTuple
 
-from coflab.domain.numbers import infer_decimal
-from coflab.domain.rates import RATE_UNIT, is_rate_unit, rate_factor, split_rate
 from coflab.domain.raw_assay import is_concentration_unit
 from coflab.domain.reactions import Reaction
-from coflab.domain.spelling import is_blank, keyword, plain, quoted
-from coflab.domain.units import MASS, find_unit, looks_like_unit, parse_unit, product_unit, without_product
+from coflab.domain.spelling import infer_decimal, is_blank, keyword, plain, quoted
+from coflab.domain.units import (
+    MASS,
+    RATE_UNIT,
+    find_unit,
+    is_rate_unit,
+    looks_like_unit,
+    parse_unit,
+    product_unit,
+    rate_factor,
+    split_rate,
+    without_product,
+)
 from coflab.errors import LabError
 from coflab.sheets.formats.grid import StoredNumber
 from coflab.sheets.results.fields import (
@@ -27,9 +36,9 @@ from coflab.sheets.results.fields import (
     RunSetting,
     holds_unit,
     name_pattern,
+    names_the_rate,
     read_part,
 )
-from coflab.sheets.results.row_labels import names_the_rate
 from coflab.sheets.table.layout import FROM_OPTION, Column, Field
 from coflab.sheets.table.questions import NOTE, conditions_or_note, question
 from coflab.sheets.table.sheet import Remark, Sheet

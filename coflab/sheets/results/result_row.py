@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from coflab.domain.conditions import Conditions
 from coflab.domain.properties import Quantity
-from coflab.domain.rates import Rate
 from coflab.domain.raw_assay import Assay
+from coflab.domain.units import Rate
 from coflab.errors import Line
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.values.potentials import Bands

@@ -12,11 +12,19 @@ from coflab.domain.conditions import OPTIONAL, Conditions, as_other
 from coflab.domain.properties import split_unit
 from coflab.domain.spelling import cof_number, is_blank, keyword, quoted
 from coflab.errors import LabError, Line
-from coflab.sheets.results.fields import MONOMERS, RunSetting
+from coflab.sheets.results.fields import MONOMERS, RunSetting, is_control, split_id
 from coflab.sheets.results.repeats import NUMBERS_RUNS
-from coflab.sheets.results.row_labels import is_control, split_id
-from coflab.sheets.results.surrounding_text import NOTHING, Statement, Statements, Surroundings
-from coflab.sheets.results.unknown_columns import LIGHT_SWITCH, NO, THE_LIQUID, YES, labelled
+from coflab.sheets.results.surrounding_text import (
+    LIGHT_SWITCH,
+    NO,
+    NOTHING,
+    THE_LIQUID,
+    YES,
+    Statement,
+    Statements,
+    Surroundings,
+    labelled,
+)
 from coflab.sheets.table.header_and_rows import DataRow
 from coflab.sheets.table.layout import Column
 from coflab.sheets.table.questions import NONE, SAME, answer_option, question

@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from coflab.domain.numbers import parse_number
-from coflab.domain.photons import parse_wavelength
 from coflab.domain.properties import (
     AQY,
     CRYSTALLINITY,
@@ -18,7 +16,8 @@ from coflab.domain.properties import (
     split_wavelength,
     unit_in_heading,
 )
-from coflab.domain.spelling import is_blank, keyword, plain
+from coflab.domain.raw_assay import parse_wavelength
+from coflab.domain.spelling import is_blank, keyword, parse_number, plain
 from coflab.errors import LabError
 from coflab.sheets.results.fields import (
     PROPERTY,
@@ -27,8 +26,8 @@ from coflab.sheets.results.fields import (
     KnownProperty,
     any_unit,
     name_pattern,
+    names_the_rate,
 )
-from coflab.sheets.results.row_labels import names_the_rate
 from coflab.sheets.table.layout import Column, Field
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.sheets.values import outcomes

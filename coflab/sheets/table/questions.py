@@ -13,7 +13,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import Doubt, LabError, Line
-from coflab.serialising import Hidden
+from coflab.results import Hidden
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.values.assay_conditions import is_percent
 

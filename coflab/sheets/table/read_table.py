@@ -11,10 +11,8 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from coflab import limits
-from coflab.domain.numbers import UNSETTLED, infer_decimal, parse_number
-from coflab.domain.spelling import QUOTED_LENGTH, keyword, quoted
+from coflab.domain.spelling import QUOTED_LENGTH, UNSETTLED, infer_decimal, keyword, parse_number, quoted
 from coflab.errors import BadRow, LabError, Line
-from coflab.sheets.export import file_beside
 from coflab.sheets.formats import text as texts
 from coflab.sheets.formats.grid import HIDDEN, SKIPPED, Grid, StoredNumber
 from coflab.sheets.table.header_and_rows import NO_HEADER, STAMP, Header, find_header
@@ -29,6 +27,7 @@ from coflab.sheets.table.questions import (
     answer_option,
 )
 from coflab.sheets.table.sheet import Page, Sheet, Source
+from coflab.sheets.writing import file_beside
 
 LISTED = 20  # How many rows that were left out a note names.
 RowT = TypeVar("RowT")

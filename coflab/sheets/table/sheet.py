@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from coflab import limits
-from coflab.domain import numbers
+from coflab.domain import spelling
 from coflab.domain.spelling import is_blank, quoted
 from coflab.errors import LabError, Line
 from coflab.sheets.formats.grid import Grid, StoredNumber, Unusable
@@ -294,7 +294,7 @@ class Sheet:
         if column.part:
             name += f" ({column.part})"
         mark = self._marks.get(key)
-        if mark == numbers.UNSETTLED:
+        if mark == spelling.UNSETTLED:
             mark = None
         unit_from = column.unit_from if column.unit else ""
         return ColumnReading(
@@ -412,16 +412,16 @@ class Sheet:
             key: {cell for cell in self.values(column) if type(cell) is str}
             for key, column in numeric.items()
         }
-        marks = {key: numbers.decimal_marks(cells) for key, cells in typed.items()}
+        marks = {key: spelling.decimal_marks(cells) for key, cells in typed.items()}
         separator = self._page.grid.separator
         elsewhere = {mark for proved in marks.values() for mark in proved}
         # A column that proves nothing follows the other columns, but only if the separator agrees.
-        otherwise: str | None = numbers.UNSETTLED
+        otherwise: str | None = spelling.UNSETTLED
         if separator == "," and "," not in elsewhere:
             otherwise = None
         elif (separator, elsewhere) in ((";", {","}), ("\t", {"."}), ("\t", {","}), ("|", {"."})):
             otherwise = elsewhere.pop()
-        return {key: numbers.settled_mark(proved, otherwise) for key, proved in marks.items()}
+        return {key: spelling.settled_mark(proved, otherwise) for key, proved in marks.items()}
 
     def _refuse_rival_columns(self) -> None:
         """Refuse two columns that have an equal claim to one meaning and differ in their cells."""
@@ -476,5 +476,5 @@ def _check_cells(cells: dict[str, str]) -> None:
             del cells[key]
         elif isinstance(text, Unusable):
             raise text.refusal
-        elif not is_label and numbers.SPREADSHEET_ERROR.fullmatch(text):
-            raise numbers.not_a_number(text)
+        elif not is_label and spelling.SPREADSHEET_ERROR.fullmatch(text):
+            raise spelling.not_a_number(text)

@@ -11,8 +11,17 @@ from coflab import limits
 from coflab.arguments import Typed
 from coflab.domain.conditions import AIR, NO_AGENT, NO_COCATALYST, PURE, Conditions, as_other
 from coflab.domain.lists import split_list
-from coflab.domain.numbers import DIGITS, POWER, parse_number, split_quantity
-from coflab.domain.spelling import as_text, is_blank, keyword, plain, quoted
+from coflab.domain.spelling import (
+    DIGITS,
+    POWER,
+    as_text,
+    is_blank,
+    keyword,
+    parse_number,
+    plain,
+    quoted,
+    split_quantity,
+)
 from coflab.domain.units import LOADING, exact, scaled
 from coflab.errors import LabError
 

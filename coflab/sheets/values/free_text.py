@@ -13,9 +13,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from coflab.domain.conditions import DARK, NO_AGENT, NO_COCATALYST, PURE, Conditions
-from coflab.domain.rates import is_rate_unit
 from coflab.domain.spelling import keyword, plain, quoted
-from coflab.domain.units import find_unit
+from coflab.domain.units import find_unit, is_rate_unit
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import (
     AGENTS,

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from coflab.arguments import Typed
-from coflab.domain.numbers import split_quantity
-from coflab.domain.spelling import as_text, is_blank, keyword, quoted
+from coflab.domain.spelling import as_text, is_blank, keyword, quoted, split_quantity
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_ph
 

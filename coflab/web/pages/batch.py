@@ -23,7 +23,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.round_outputs import Batch, Chosen
 from coflab.loop.propose import drafts
 from coflab.loop.round_settings import BATCH_SIZE, Settings
-from coflab.report import quick_phrases
+from coflab.report import round_phrases
 from coflab.web import forms, site
 from coflab.web.site import Outcome
 from coflab.wording import counted
@@ -171,7 +171,7 @@ def accept() -> ResponseReturnValue:
         notes = []
         if opened.tests and opened.experiments:
             notes.append("The full experiments have a sheet of their own. Print it with `lab sheet`.")
-        return Outcome(f"Round {opened.round} is open, with {quick_phrases.contents(opened)}.", notes)
+        return Outcome(f"Round {opened.round} is open, with {round_phrases.contents(opened)}.", notes)
 
     then = url_for("plates.show" if forms.text("has_tests") else "bench.show")
     return _accept(step, then, show, keep=request.form.getlist("shown"), place=None)

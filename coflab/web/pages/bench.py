@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
-from coflab.loop.bench.setbacks import Unsuccessful, unsuccessful
+from coflab.loop.bench.status import Unsuccessful, unsuccessful
 from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Entry, Screen
 from coflab.loop.search import pending_work

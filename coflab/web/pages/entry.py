@@ -15,7 +15,7 @@ from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
 from coflab.loop.search import pending_work
 from coflab.loop.state.snapshot import Snapshot
 from coflab.report import words
-from coflab.report.headline_phrases import on_candidate
+from coflab.report.round_phrases import on_candidate
 from coflab.sheets.values.outcomes import OUTCOMES
 from coflab.web import fit_ticks, forms, site
 from coflab.web.forms import given, text

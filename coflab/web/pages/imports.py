@@ -292,7 +292,7 @@ def _unknown_names(error: LabError | None, taught: list[GivenName]) -> list[Doub
 
 def _called(names: list[GivenName], wanted: list[str]) -> list[GivenName]:
     """Return those of the group's names that are `wanted`, however either is spelt."""
-    from coflab.chem.catalogue.monomer_names import spelling
+    from coflab.chem.monomer_names import spelling
 
     spelt = set(map(spelling, wanted))
     return [entry for entry in names if spelling(entry.name) in spelt]

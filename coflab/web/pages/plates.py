@@ -14,8 +14,7 @@ from coflab.loop.outputs.quick_outputs import TierSummary, Workload
 from coflab.loop.outputs.record_outputs import Imported
 from coflab.loop.quick_tests.plating import workloads
 from coflab.report import words
-from coflab.report.descriptions import MEASURED
-from coflab.report.quick_descriptions import QuickAgainstFull, quick_against_full
+from coflab.report.descriptions import MEASURED, QuickAgainstFull, quick_against_full
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome

@@ -74,7 +74,7 @@ def spectrum() -> ResponseReturnValue:
 @scan_pages.get("/scan/<int:number>.svg")
 def picture(number: int) -> Response:
     """Draw a pattern over its simulated ones, or a spectrum's Tauc plot."""
-    from coflab.report.scan_figures import image
+    from coflab.report.characterisation_figures import image
 
     campaign = site.campaign()
     snapshot = campaign.transactions.read()

@@ -8,10 +8,10 @@ from flask import Blueprint, g, redirect, render_template, request, session, url
 from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
-from coflab.chem.catalogue.monomer_names import names_by_key
-from coflab.chem.linking.linkages import UNIT
+from coflab.chem.linkages import UNIT
+from coflab.chem.monomer_names import names_by_key
 from coflab.errors import Conflict, LabError
-from coflab.pool.candidates import Molecule
+from coflab.pool.base import Molecule
 from coflab.web import forms, settings_forms, site
 from coflab.web.pages import bench, progress
 from coflab.web.site import Outcome

@@ -4,8 +4,8 @@ from flask import Blueprint, Response, render_template
 from flask.typing import ResponseReturnValue
 
 from coflab.errors import LabError
-from coflab.loop.outputs.structure_outputs import Structure
-from coflab.loop.structures.structure import as_cif, cif_name
+from coflab.loop.crystal_structure import as_cif, cif_name
+from coflab.loop.outputs.characterisation_outputs import Structure
 from coflab.web import site
 from coflab.web.forms import given, text
 
@@ -28,7 +28,7 @@ def panel() -> ResponseReturnValue:
 @structure_pages.get("/cof/layer.svg")
 def layer() -> Response:
     """Draw the layer with its pore."""
-    from coflab.report.structure_svg import layer_svg
+    from coflab.report.characterisation_figures import layer_svg
 
     return Response(layer_svg(_asked_for()), mimetype="image/svg+xml")
 
@@ -36,7 +36,7 @@ def layer() -> Response:
 @structure_pages.get("/cof/pattern.svg")
 def pattern() -> Response:
     """Draw the simulated powder pattern."""
-    from coflab.report.structure_svg import pattern_svg
+    from coflab.report.characterisation_figures import pattern_svg
 
     return Response(pattern_svg(_asked_for()), mimetype="image/svg+xml")
 

@@ -1,1 +1,0 @@
-"""What is known of monomers and COFs beforehand: the built-in library, names, bottles and papers."""

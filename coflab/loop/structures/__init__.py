@@ -1,1 +1,0 @@
-"""The steps on crystal structures and their powder patterns."""

@@ -1,1 +1,0 @@
-"""Whether a candidate can be had, will crystallise and can work."""

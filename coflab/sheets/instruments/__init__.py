@@ -1,1 +1,0 @@
-"""The files that diffractometers and spectrometers write, read as curves."""
