@@ -50,7 +50,6 @@ def _shown(kind: Any) -> list[tuple[str, bool]]:
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
 
 
 class Result(dict[str, Any], Generic[T]):

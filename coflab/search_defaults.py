@@ -41,7 +41,7 @@ class Learned:
     layout_length: float
     levels_length: float
     number_length: float
-    # Exploration, as in acquisition/exploring.py.
+    # Exploration, as in acquisition/rules.py.
     ucb_weight: float  # The base weight on the standard deviation in UCB: the square root of BoTorch's beta.
     by_distance: float  # The slope of that weight's logarithm in the distance to the top,
     by_skew: float  # and in the skew of the values.

@@ -95,7 +95,7 @@ class Block(NamedTuple):
     """A run of ids from `first`, over every way to take one monomer from each list, row by row."""
 
     first: int
-    route: str  # as in chem/linking/linkages.py
+    route: str  # as in chem/linkages.py
     choices: list[list[str]]  # monomers, by id
     ratio: list[int]  # of each in the repeat unit, where two share a role
 

@@ -8,7 +8,7 @@ from coflab import limits
 from coflab.acquisition.rules import RULES
 from coflab.arguments import amount, checked_seed, one_of, several, whole_number
 from coflab.chem.linkages import read_linkage
-from coflab.domain.supply import parse_typed_price
+from coflab.domain.inventory import parse_typed_price
 from coflab.errors import LabError
 
 BATCH_SIZE = 8

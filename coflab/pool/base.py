@@ -405,7 +405,7 @@ class Pool(ABC):
         return [self.monomers[index] for index in self.indices(np.array([number]))[0]]
 
     def routes(self, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) each candidate's route, as named in `chem/linking/linkages.py`, or blanks."""
+        """Return (n,) each candidate's route, as named in `chem/linkages.py`, or blanks."""
         return np.full(len(numbers), "")
 
     def of_linkages(self, linkages: Collection[str]) -> np.ndarray:

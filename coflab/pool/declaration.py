@@ -14,7 +14,7 @@ from coflab.domain.spelling import keyword, parse_number, quoted
 from coflab.errors import LabError
 from coflab.pool.base import RESERVED
 from coflab.pool.problem import NUMBER
-from coflab.sheets.candidate_table import Columns
+from coflab.sheets.pool_file import Columns
 
 # Each name with its goal, or words such as "yield" and "cost:min".
 Goals = Mapping[str, str] | Sequence[str]

@@ -20,7 +20,7 @@ from coflab.pool.problem import Problem
 
 if TYPE_CHECKING:
     from coflab.pool.declaration import Plan
-    from coflab.sheets.candidate_table import CandidateRow
+    from coflab.sheets.pool_file import CandidateRow
     from coflab.sheets.table.questions import ReadingOptions
     from coflab.sheets.table.read_table import Table
 
@@ -54,7 +54,7 @@ def draft(
         raise LabError("Those options say how to read a file.", "Give one with $monomers or $pool.")
     if plan.ranges:
         from coflab.pool.table.new_table import notes_on_known, problem_of
-        from coflab.sheets.candidate_table import Columns
+        from coflab.sheets.pool_file import Columns
 
         problem = problem_of(plan, Columns())
         return Draft("pool", problem, Growth(notes=notes_on_known(problem)))

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coflab.domain import supply
+from coflab.domain import inventory as supply
 from coflab.domain.spelling import is_blank, keyword, plain, quoted, split_quantity
-from coflab.domain.supply import State
+from coflab.domain.inventory import State
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.monomer_list import ABBREVIATION, INCHI, SMILES
 from coflab.sheets.table.layout import Field, Layout

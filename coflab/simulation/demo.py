@@ -24,7 +24,7 @@ from coflab.loop.bench import status
 from coflab.loop.outputs.round_outputs import Demo
 from coflab.loop.propose import propose
 from coflab.loop.quick_tests import plating
-from coflab.loop.quick_tests.results import import_tests
+from coflab.loop.quick_tests.importing_tests import import_tests
 from coflab.loop.quick_tests.tiers import add_tier, tiers
 from coflab.loop.records import record
 from coflab.loop.records.record import Extras

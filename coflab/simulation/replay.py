@@ -34,7 +34,7 @@ from coflab.pool.declaration import Plan
 from coflab.pool.loading import Draft, table_draft
 from coflab.report.figures.replay_figure import plot_curves
 from coflab.results import plain
-from coflab.sheets.candidate_table import CandidateRow
+from coflab.sheets.pool_file import CandidateRow
 from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 from coflab.sheets.writing import check_replaceable, holds_work, make_folder, replacing, write_tables

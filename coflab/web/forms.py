@@ -17,7 +17,7 @@ from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
 from coflab.domain.lists import split_lists
 from coflab.domain.spelling import parse_number, quoted
-from coflab.domain.supply import parse_typed_price
+from coflab.domain.inventory import parse_typed_price
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site

@@ -24,7 +24,8 @@ from coflab.loop.report_data import paper
 from coflab.report.figures import sections
 from coflab.report.figures.chart import Chart, styled
 from coflab.report.html import paper_files
-from coflab.report.paper import layout, tables
+from coflab.report.paper import journal_style as layout
+from coflab.report.paper import tables
 
 RATE = "rate (µmol h⁻¹ g⁻¹)"
 FIGURES = ("time-course", "cycling", "aqy", "controls", "pxrd", "bands")

@@ -18,7 +18,7 @@ from coflab.domain.recipes import Recipe
 from coflab.domain.units import split_quantity
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop import recipes as house_recipes
+from coflab.loop import recipes
 from coflab.loop.crystal_structure import first_peak_in_words
 from coflab.loop.objectives.objective_values import GRADE, Scores
 from coflab.loop.outputs.round_outputs import SheetWritten
@@ -84,13 +84,13 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
     assays = sorted((task for task in tasks if task.kind != RECIPE), key=lambda task: task.kind == CYCLING)
     by_place = bool((pool.positions(np.array([work.candidate for work in syntheses + assays])) < 0).any())
     rows = [_synthesis(snapshot, work, size, unit, by_place=by_place) for work in syntheses]
-    amounts = standard = recipes = ""  # The sentences above the table.
+    amounts = standard = basis = ""  # The sentences above the table.
     if problem.linkages and rows:
         amounts = f"Stoichiometric amounts for {size:g} {unit} {AMOUNT_OF[unit]}."
     if problem.conditions:
         standard = f"Standard conditions for {problem.reaction.product}: {snapshot.standard}."
     if any(row.recipe for row in rows):
-        recipes = house_recipes.BASIS
+        basis = recipes.BASIS
     return BenchSheet(
         campaign=pool.setup.identity,
         round=round_number,
@@ -102,7 +102,7 @@ def bench_sheet(snapshot: Snapshot, round_number: int | None, scale: str) -> Ben
         pool=not problem.conditions,
         result=problem.quantity.heading,
         objectives=_objectives(snapshot),
-        recipes=recipes,
+        recipes=basis,
     )
 
 
@@ -196,7 +196,7 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     def with_amounts(recipe: Recipe) -> str:
         if not mg:
             return str(recipe)
-        amounts = house_recipes.amounts(recipe, mg, groups)
+        amounts = recipes.amounts(recipe, mg, groups)
         return "\n".join([str(recipe), *(f"• {amount}" for amount in amounts)])
 
     recipe = None
@@ -204,7 +204,7 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     if isinstance(work, Task):
         recipe = work.recipe
         label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
-    elif (advice := house_recipes.making(snapshot, work.candidate)) and advice.recipe_source:
+    elif (advice := recipes.making(snapshot, work.candidate)) and advice.recipe_source:
         recipe = advice.recipe
         label = advice.recipe_source.capitalize()
         if advice.recipe_evidence:
@@ -213,13 +213,13 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     last_step = ""
     if recipe:
         last_step = f"{with_amounts(recipe)}\n{label}"
-    imine = house_recipes.imine_step(snapshot, work.candidate, recipe)
+    imine = recipes.imine_step(snapshot, work.candidate, recipe)
     if not (imine and imine.recipe):
         return last_step
     first_step = f"the imine COF ({imine.source}): {with_amounts(imine.recipe)}"
     if not recipe:
         return f"Step 1, {first_step}\nStep 2, the conversion: coflab knows no recipe for it."
-    if house_recipes.FROM_IMINE in recipe.text:
+    if recipes.FROM_IMINE in recipe.text:
         return f"Step 1, {first_step}\nStep 2, the conversion: {last_step}"
     # A group's own recipe need not say what it starts from.
     return f"{last_step}\nUnless that starts from the monomers, first make {first_step}"

@@ -78,7 +78,7 @@ def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
 
 
 def _exploration_weight(settings: Settings, forecast: Forecast) -> float:
-    """Return the default weight on the sd, by the schedule in acquisition/exploring.py."""
+    """Return the default weight on the sd, by the schedule in acquisition/rules.py."""
     snapshot = forecast.snapshot
     left = settings.experiments_left
     to_come = rules.still_to_come(len(snapshot.started), settings.size, left)

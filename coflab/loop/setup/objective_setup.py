@@ -14,7 +14,8 @@ from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, read_name, uni
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Property
 from coflab.domain.spelling import currency_last, quoted, split_quantity
-from coflab.domain.supply import currencies_in, parse_typed_price
+from coflab.domain.inventory import currencies_in
+from coflab.domain.inventory import parse_typed_price
 from coflab.domain.units import parse_rate, scaled
 from coflab.errors import Conflict, LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described
@@ -23,7 +24,7 @@ from coflab.loop.outputs.setup_outputs import Goals
 from coflab.loop.records.new_records import Properties, name_and_unit
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.sheets.candidate_table import heads
+from coflab.sheets.pool_file import heads
 from coflab.wording import counted, exact
 
 _LESS_IS_BETTER = re.compile(r"\b(costs?|price|waste|impurit(y|ies)|toxicity|loss|e factor|pmi)$")

@@ -11,7 +11,7 @@ from itertools import count, product
 from typing import NamedTuple
 
 from coflab import limits
-from coflab.chem import catalogue as published
+from coflab.chem import catalogue
 from coflab.chem import monomer_names
 from coflab.chem.linkages import (
     ALDEHYDE,
@@ -216,9 +216,8 @@ def _is_renamed(monomer: Monomer) -> bool:
 
 @cache
 def _built_in_names() -> set[tuple[str, str]]:
-    from coflab.chem.catalogue import builtin
 
-    return {(entry.name, entry.abbreviation) for entry in builtin()}
+    return {(entry.name, entry.abbreviation) for entry in catalogue.builtin()}
 
 
 def offering(options: list[str]) -> str:
@@ -337,7 +336,7 @@ class Naming:
     def _by_published_name(self, text: str, linkage: str | None, ratio: str) -> CofSpec:
         if citations := self.cited.get(spelling(text)):
             return self.only_meaning(text, citations)
-        if indexed := published.named(text):
+        if indexed := catalogue.named(text):
             return self.indexed(text, indexed)
         # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
         stem = re.sub(r"(?i)^cof[- _]|[- _]cof$", "", text)
@@ -513,7 +512,7 @@ class Naming:
             return self.of(words, linkage, ratio)
         return self.drawn(text, capped=True)
 
-    def indexed(self, text: str, cofs: Sequence[published.NamedCof]) -> CofSpec:
+    def indexed(self, text: str, cofs: Sequence[catalogue.NamedCof]) -> CofSpec:
         """Return the one COF that these entries of the index give for a name."""
         pairs = [[self._by_skeleton(key) for key in cof.monomers] for cof in cofs]
         if len(cofs) > 1:
@@ -549,7 +548,7 @@ class Naming:
         """Return the refusal of a name. `halves` are the ways to read it as two monomers."""
         if not self._is_shown():
             return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
-        known = [*published.known_names(), *(entry.name for entry in self._pool.names_of(COF))]
+        known = [*catalogue.known_names(), *(entry.name for entry in self._pool.names_of(COF))]
         folded = {_folded(name): name for name in known if cof_number(name) is None}
         likely = [pair for pair in halves if len(halves) == 1 or any(map(self.monomers.listed, pair))]
         near = [title for pair in likely for title in self._near_cofs(pair, linkage, ratio)[:1]]

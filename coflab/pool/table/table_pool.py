@@ -26,7 +26,7 @@ from coflab.pool.base import Growth, NotYetHere, Pool, RowIdentifier
 from coflab.pool.encoding import Encoding, Known
 from coflab.pool.problem import Problem
 from coflab.pool.table.candidate_table import BLANK, CandidateTable, Labels
-from coflab.sheets.candidate_table import CandidateRow
+from coflab.sheets.pool_file import CandidateRow
 from coflab.sheets.results.fields import PoolColumns
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.questions import ReadingOptions
@@ -123,7 +123,7 @@ def rows_for_results(pool: CandidateTable, table: Table[ResultRow], *, outside: 
                 new.setdefault(key, candidate)
     if not new:
         return Growth()
-    from coflab.pool.table.building import checked_pool
+    from coflab.pool.table.adding_rows import checked_pool
 
     rows = Table(name=table.name, rows=list(new.values()), problems=[], warnings=[], reading=table.reading)
     growth = checked_pool(rows, pool)
@@ -141,7 +141,7 @@ def _new_row(
     pool: CandidateTable, row: ResultRow, seen: Mapping[str, Labels], *, outside: bool
 ) -> tuple[Hashable, CandidateRow]:
     """Return a key that every spelling of a result's candidate shares, and the candidate as a row."""
-    from coflab.pool.table.building import identified
+    from coflab.pool.table.adding_rows import identified
 
     problem = pool.problem
     molecules = {role: _smiles(pool, role, str(row.parts[role])) for role in problem.roles}
@@ -205,7 +205,7 @@ class TablePool(CandidateTable):
 
     def with_candidates(self, source: object, asked: ReadingOptions) -> Growth:
         """Return the rows of a file or DataFrame that the pool does not have yet."""
-        from coflab.pool.table.building import more_candidates
+        from coflab.pool.table.adding_rows import more_candidates
 
         return more_candidates(self, source, asked)
 

@@ -11,7 +11,9 @@ from coflab.pool.base import Candidate
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.sections import PAPER_FILE, Panel, write_table
 from coflab.report.html.page import PAPER_PAGE, environment
-from coflab.report.paper import figures, layout, tables
+from coflab.report.paper import figures
+from coflab.report.paper import journal_style as layout
+from coflab.report.paper import tables
 from coflab.report.paper.tables import Table
 from coflab.sheets.writing import holds_work, replacing
 

@@ -32,7 +32,7 @@ from coflab.loop.report_data.replicates import Finding, Summary
 from coflab.report import words
 from coflab.report.figures import chart, explanation_figures
 from coflab.report.figures.chart import Chart, Row, Waiting
-from coflab.report.paper import layout
+from coflab.report.paper import journal_style as layout
 from coflab.wording import counted
 
 AMOUNT = "µmol g⁻¹"

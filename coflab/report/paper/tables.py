@@ -13,7 +13,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.paper import SAME, Cof, PaperData, Published
 from coflab.loop.report_data.replicates import Finding, summarise
 from coflab.report import words
-from coflab.report.paper import layout
+from coflab.report.paper import journal_style as layout
 from coflab.wording import counted
 
 MISSING = "–"

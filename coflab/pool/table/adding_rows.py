@@ -30,8 +30,10 @@ from coflab.pool.table.candidate_table import (
     label_key,
 )
 from coflab.pool.table.column_survey import Cells, name_columns, stem_of
-from coflab.sheets import candidate_table as pool_files
-from coflab.sheets.candidate_table import CandidateRow, Columns, Settle
+from coflab.sheets import pool_file as pool_files
+from coflab.sheets.pool_file import CandidateRow
+from coflab.sheets.pool_file import Columns
+from coflab.sheets.pool_file import Settle
 from coflab.sheets.table.layout import IGNORE
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading, ReadingOptions, WorksheetReading
 from coflab.sheets.table.read_table import Table
