@@ -409,9 +409,7 @@ class Campaign:
         With a `tier` or a `plate`, the file holds quick results: a list, or a plate reader's grid.
         """
         from coflab.loop.imports.importing import import_file
-        from coflab.loop.quick_tests.importing_tests import import_tests
-        from coflab.loop.quick_tests.importing_tests import is_of_quick_tests
-        from coflab.loop.quick_tests.importing_tests import reading_words
+        from coflab.loop.quick_tests.importing_tests import import_tests, is_of_quick_tests, reading_words
 
         if is_of_quick_tests(self.transactions, path, reading, source):
             tests = import_tests(

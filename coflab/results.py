@@ -51,7 +51,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-
 class Result(dict[str, Any], Generic[T]):
     """A result as a dict of plain values.
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coflab.domain import inventory as supply
-from coflab.domain.spelling import is_blank, keyword, plain, quoted, split_quantity
+from coflab.domain import inventory
 from coflab.domain.inventory import State
+from coflab.domain.spelling import is_blank, keyword, plain, quoted, split_quantity
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.monomer_list import ABBREVIATION, INCHI, SMILES
 from coflab.sheets.table.layout import Field, Layout
@@ -93,15 +93,15 @@ STOCK_LAYOUT = Layout(
         Field(
             "price",
             r"(unit |list )?(price|cost)|preis|prix|precio|价格|单价",
-            lambda unit: bool(supply.currencies_in(unit)),
+            lambda unit: bool(inventory.currencies_in(unit)),
         ),
         Field(
             "paid",
             r"(price |amount )?paid|purchase (price|cost)",
-            lambda unit: bool(supply.currencies_in(unit)),
+            lambda unit: bool(inventory.currencies_in(unit)),
         ),
         Field("currency", r"currency"),
-        Field("lead_time", r"(lead|delivery|shipping)( ?time)?", supply.is_lead_time_unit),
+        Field("lead_time", r"(lead|delivery|shipping)( ?time)?", inventory.is_lead_time_unit),
         Field(
             "location",
             r"(storage )?(location|place)( path)?|storage( name)?|where|cabinet|cupboard|room"
@@ -159,7 +159,7 @@ class _Inventory:
         self._lists = self._settle_identities()
         self._units = sheet.units
         self._distinct: dict[str, set[str]] = {}
-        self._currencies |= supply.currencies_in(self._units.get("price", ""))
+        self._currencies |= inventory.currencies_in(self._units.get("price", ""))
         titles = [remark.text for remark in sheet.remarks() if remark.scope == "title"]
         self._title = re.sub("[-_]", " ", "\n".join([sheet.name, *titles]))
         self._is_order = bool(_TO_BUY.search(self._title))
@@ -196,7 +196,7 @@ class _Inventory:
                 # A 0 with no unit could be anything, so it counts only where nothing else gives a state.
                 nothing = _NOTHING.fullmatch(keyword(text))
                 is_zero = nothing and "left" not in keys and (nothing[2] or is_bare)
-                is_gone = _is_absent(text) or (has_amounts and supply.state_in(text) == "empty")
+                is_gone = _is_absent(text) or (has_amounts and inventory.state_in(text) == "empty")
                 if is_zero or (is_gone and "status" not in keys):
                     raise LabError(
                         f"The column {quoted(column.name)} holds {quoted(text)}, so it may say which bottles "
@@ -247,7 +247,7 @@ class _Inventory:
         key = "left" if "left" in cells else "amount"
         contents = None
         if key in cells:
-            contents = supply.state_of_amount(cells[key])
+            contents = inventory.state_of_amount(cells[key])
             if not (contents or said):
                 cause = f"{quoted(cells[key])} is not an amount."
                 raise LabError(cause, 'Write it like "5 g", "50%" or "empty".')
@@ -258,7 +258,7 @@ class _Inventory:
         if contents and contents != "shelf":
             return next_bottle or contents
         has_some_left = contents and key == "left"
-        if has_some_left and said != "empty" and not supply.is_under_way(cells.get("status", "")):
+        if has_some_left and said != "empty" and not inventory.is_under_way(cells.get("status", "")):
             return "shelf"
         if "left" not in cells and self._is_used_up(cells):
             return next_bottle or "empty"
@@ -283,22 +283,24 @@ class _Inventory:
 
     def _said(self, cells: dict[str, str], section: str) -> State | None:
         """Return the state that the row gives in words, if it gives one."""
-        if "is_empty" in cells and supply.is_yes(cells["is_empty"]) is not False:  # Or the date of disposal.
+        if (
+            "is_empty" in cells and inventory.is_yes(cells["is_empty"]) is not False
+        ):  # Or the date of disposal.
             return "empty"
-        states = [supply.parse_state(cells[key]) for key in ("status", "in_stock") if key in cells]
+        states = [inventory.parse_state(cells[key]) for key in ("status", "in_stock") if key in cells]
         if states == ["empty"] and self._is_availability and "price" not in cells:
-            if supply.is_yes(cells.get("in_stock", "")) is False:
+            if inventory.is_yes(cells.get("in_stock", "")) is False:
                 return "unavailable"
             return "empty"
         # A remark counts only if it says that the bottle is not there.
         texts = cells.get("note", ""), cells.get("location", ""), section
-        remarks = [supply.state_in(text) for text in texts if _is_absent(text)]
+        remarks = [inventory.state_in(text) for text in texts if _is_absent(text)]
         if "empty" in remarks:
             states.append("empty")
         if not states and self._is_awaited(cells):
             states.append("buy")
         # "Ordered from Acros" may be how a bottle that has an amount and a place came to be here.
-        is_wanted = "buy" in remarks or supply.is_yes(cells.get("to_order", ""))
+        is_wanted = "buy" in remarks or inventory.is_yes(cells.get("to_order", ""))
         if is_wanted and not states and not ("amount" in cells and "location" in cells):
             states.append("buy")
         if "in_stock" in cells and states[-1] == "shelf" and "empty" not in states:
@@ -309,8 +311,8 @@ class _Inventory:
     def _is_awaited(self, cells: dict[str, str]) -> bool:
         """Return whether the row is of an order that has not arrived."""
         if "received" in cells:
-            return supply.is_yes(cells["received"]) is False
-        ordered = supply.is_yes(cells.get("ordered", ""))
+            return inventory.is_yes(cells["received"]) is False
+        ordered = inventory.is_yes(cells.get("ordered", ""))
         is_dated = "ordered" in cells and ordered is None
         return bool(ordered) or (is_dated and "received" in self._sheet.columns)
 
@@ -344,14 +346,14 @@ class _Inventory:
     @property
     def _is_ticked(self) -> bool:
         """Whether a column such as "In stock?" has only ticks, so that a blank in it means no."""
-        ticks = {supply.is_yes(text) for text in self._cells("in_stock") if text}
+        ticks = {inventory.is_yes(text) for text in self._cells("in_stock") if text}
         return ticks == {True}
 
     @property
     def _lists_what_is_there(self) -> bool:
         """Whether other rows say that they are on the shelf, so that a silent one may not be."""
         texts = self._cells("status") | self._cells("in_stock")
-        return any(supply.is_yes(text) or supply.state_of_amount(text) == "shelf" for text in texts)
+        return any(inventory.is_yes(text) or inventory.state_of_amount(text) == "shelf" for text in texts)
 
     def _cells(self, key: str) -> set[str]:
         if key not in self._distinct:
@@ -367,8 +369,8 @@ class _Inventory:
         mark = record.decimals[key]
         if mark is None and "," in cells[key]:  # Between cells that commas separate, it groups thousands.
             mark = "."
-        price = supply.parse_price(cells[key], mark)
-        met = self._currencies | supply.currencies_in(f"{cells[key]} {cells.get('currency', '')}")
+        price = inventory.parse_price(cells[key], mark)
+        met = self._currencies | inventory.currencies_in(f"{cells[key]} {cells.get('currency', '')}")
         if len(met) > 1:
             cause = f"The price {quoted(cells[key])} mixes currencies ({', '.join(sorted(met))})."
             raise LabError(cause, "Convert all prices to one.")
@@ -378,7 +380,7 @@ class _Inventory:
     def _lead_days(self, record: FilledRow, cells: dict[str, str]) -> float | None:
         if "lead_time" not in cells:
             return None
-        return supply.parse_lead_time(
+        return inventory.parse_lead_time(
             cells["lead_time"], self._units["lead_time"], record.decimals["lead_time"]
         )
 
@@ -388,12 +390,12 @@ def _is_absent(text: str) -> bool:
     is_vague = re.match(
         r"(none|nil|nothing|out|missing|not found|waste|approved|pending)\b(?! left| of stock)", keyword(text)
     )
-    return not is_vague and supply.state_in(text) in ("empty", "buy")
+    return not is_vague and inventory.state_in(text) in ("empty", "buy")
 
 
 def _without_remark(name: str) -> tuple[str, str]:
     """Split "TAPB (empty)" or "TFB - on order" into the name and its state."""
     parts = re.fullmatch(r"(.+?)(?: \(| [-–] |, |: )([^(),]+)\)?", name)
-    if parts and (supply.state_in(parts[2]) or re.fullmatch(r"0 ?m?[gl]", keyword(parts[2]))):
+    if parts and (inventory.state_in(parts[2]) or re.fullmatch(r"0 ?m?[gl]", keyword(parts[2]))):
         return parts[1], parts[2]
     return name, ""

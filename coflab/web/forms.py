@@ -15,9 +15,9 @@ from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ConditionWords
 from coflab.campaign import Campaign
+from coflab.domain.inventory import parse_typed_price
 from coflab.domain.lists import split_lists
 from coflab.domain.spelling import parse_number, quoted
-from coflab.domain.inventory import parse_typed_price
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import site

@@ -24,8 +24,7 @@ from coflab.loop.report_data import paper
 from coflab.report.figures import sections
 from coflab.report.figures.chart import Chart, styled
 from coflab.report.html import paper_files
-from coflab.report.paper import journal_style as layout
-from coflab.report.paper import tables
+from coflab.report.paper import journal_style, tables
 
 RATE = "rate (µmol h⁻¹ g⁻¹)"
 FIGURES = ("time-course", "cycling", "aqy", "controls", "pxrd", "bands")
@@ -256,11 +255,11 @@ def test_eight_cofs_with_long_names_fit_a_page_and_no_text_overlaps(copy):
         campaign.record(number, also={"AQY at 420 nm": number})
     data = data_of(*numbers)
     for draw in paper_files.FIGURES:
-        with styled(layout.STYLE):
+        with styled(journal_style.STYLE):
             chart = draw(data)
             assert isinstance(chart, Chart)
             chart.figure.draw_without_rendering()
-            assert chart.figure.get_figheight() <= layout.PAGE_HEIGHT
+            assert chart.figure.get_figheight() <= journal_style.PAGE_HEIGHT
             texts = drawn_texts(chart.figure)
         assert min(size for _, size, _ in texts) >= 7
         page = chart.figure.bbox.padded(1)

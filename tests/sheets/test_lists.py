@@ -2,14 +2,10 @@
 
 import pytest
 
-from coflab.domain.inventory import parse_lead_time
-from coflab.domain.inventory import parse_price
-from coflab.domain.inventory import parse_status
+from coflab.domain.inventory import parse_lead_time, parse_price, parse_status
 from coflab.errors import LabError, Line
-from coflab.sheets.pool_file import CandidateRow
-from coflab.sheets.pool_file import Columns
-from coflab.sheets.pool_file import read_pool
 from coflab.sheets.monomer_list import MonomerRow, read_monomers
+from coflab.sheets.pool_file import CandidateRow, Columns, read_pool
 from coflab.sheets.stock_list import StockRow, read_stock
 
 

@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coflab.domain.inventory import parse_lead_time, parse_price
 from coflab.domain.raw_assay import assay_rate, parse_assay
 from coflab.domain.spelling import UNSETTLED, cof_number, infer_decimal, parse_number, unmistakable
-from coflab.domain.inventory import parse_lead_time
-from coflab.domain.inventory import parse_price
 from coflab.domain.units import Rate, parse_rate, parse_value
 from coflab.errors import LabError
 from coflab.sheets.values.assay_conditions import parse_conditions

@@ -17,8 +17,7 @@ from coflab.domain.properties import CRYSTALLINITY
 from coflab.domain.recipes import Recipe
 from coflab.domain.units import split_quantity
 from coflab.errors import LabError
-from coflab.loop import build_outputs
-from coflab.loop import recipes
+from coflab.loop import build_outputs, recipes
 from coflab.loop.crystal_structure import first_peak_in_words
 from coflab.loop.objectives.objective_values import GRADE, Scores
 from coflab.loop.outputs.round_outputs import SheetWritten

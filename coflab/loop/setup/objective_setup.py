@@ -9,13 +9,12 @@ from coflab import limits
 from coflab.arguments import Typed, checked_text
 from coflab.arrays import FEWEST_CANDIDATES
 from coflab.db.rows import Objective
+from coflab.domain.inventory import currencies_in, parse_typed_price
 from coflab.domain.lists import split_lists
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, read_name, unit_factor, unit_key
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Property
 from coflab.domain.spelling import currency_last, quoted, split_quantity
-from coflab.domain.inventory import currencies_in
-from coflab.domain.inventory import parse_typed_price
 from coflab.domain.units import parse_rate, scaled
 from coflab.errors import Conflict, LabError
 from coflab.loop.objectives.objective_values import GRADE, Scores, described

@@ -14,12 +14,9 @@ from coflab.chem.catalogue import MADE, supply_labels
 from coflab.chem.monomer_names import is_cas, without_form
 from coflab.db.rows import Monomer, Stock
 from coflab.db.store import Store
+from coflab.domain.inventory import Status, parse_lead_time, parse_status, parse_typed_price
 from coflab.domain.lists import split_entries, split_list, split_lists
 from coflab.domain.spelling import as_text, keyword, quoted
-from coflab.domain.inventory import Status
-from coflab.domain.inventory import parse_lead_time
-from coflab.domain.inventory import parse_status
-from coflab.domain.inventory import parse_typed_price
 from coflab.errors import OR_SKIP, BadRow, LabError, Line, refuse_rows
 from coflab.loop.imports.sheet_rows import INVENTORIES, RememberedAnswers
 from coflab.loop.outputs.setup_outputs import Stocked, StockEntry

@@ -11,8 +11,7 @@ from itertools import count, product
 from typing import NamedTuple
 
 from coflab import limits
-from coflab.chem import catalogue
-from coflab.chem import monomer_names
+from coflab.chem import catalogue, monomer_names
 from coflab.chem.linkages import (
     ALDEHYDE,
     AMINE,

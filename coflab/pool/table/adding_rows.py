@@ -30,10 +30,8 @@ from coflab.pool.table.candidate_table import (
     label_key,
 )
 from coflab.pool.table.column_survey import Cells, name_columns, stem_of
-from coflab.sheets import pool_file as pool_files
-from coflab.sheets.pool_file import CandidateRow
-from coflab.sheets.pool_file import Columns
-from coflab.sheets.pool_file import Settle
+from coflab.sheets import pool_file
+from coflab.sheets.pool_file import CandidateRow, Columns, Settle
 from coflab.sheets.table.layout import IGNORE
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading, ReadingOptions, WorksheetReading
 from coflab.sheets.table.read_table import Table
@@ -53,7 +51,7 @@ def read_candidates(
         return _read_frame(source, asked, named, settle)
     if not isinstance(source, str | PathLike):
         raise LabError("That is not a pool.", "Give a pandas DataFrame or the path of a table.")
-    return pool_files.read_pool(Path(source), asked, named, settle)
+    return pool_file.read_pool(Path(source), asked, named, settle)
 
 
 def checked_pool(table: Table[CandidateRow], base: CandidateTable) -> Growth:
@@ -124,7 +122,7 @@ class _Parts:
         for role in problem.roles:
             name = row.names.get(role, "")
             is_alone = not any(part != "" for part in row.parts.values())
-            if not row.molecules[role] and (is_alone or not pool_files.means_nothing(name)):
+            if not row.molecules[role] and (is_alone or not pool_file.means_nothing(name)):
                 raise LabError(
                     f"The SMILES under {quoted(role)} is missing.", "Fill it in, if only with none."
                 )
@@ -286,7 +284,7 @@ def _first_few(texts: Sequence[str], separator: str) -> str:
 @lru_cache(limits.MONOMERS)
 def identified(written: str) -> tuple[str, str]:
     """Return the canonical SMILES and the identity of a SMILES or an InChI, or blanks for no molecule."""
-    if pool_files.means_nothing(written):
+    if pool_file.means_nothing(written):
         return "", ""
     smiles = as_smiles(written)
     return canonical(smiles), identity(smiles)

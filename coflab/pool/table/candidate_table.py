@@ -15,8 +15,7 @@ from coflab.domain.spelling import keyword, plain
 from coflab.errors import LabError
 from coflab.pool.base import Candidate, Component, Pool, as_lists, key_of
 from coflab.pool.problem import Problem, only_for_cofs
-from coflab.sheets.pool_file import heads
-from coflab.sheets.pool_file import means_nothing
+from coflab.sheets.pool_file import heads, means_nothing
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.read_table import Table
 

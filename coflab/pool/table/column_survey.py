@@ -12,10 +12,7 @@ from coflab.errors import LabError
 from coflab.pool.base import RESERVED
 from coflab.pool.declaration import Plan
 from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
-from coflab.sheets.pool_file import Columns
-from coflab.sheets.pool_file import heads
-from coflab.sheets.pool_file import means_nothing
-from coflab.sheets.pool_file import no_headings
+from coflab.sheets.pool_file import Columns, heads, means_nothing, no_headings
 
 Cells = Mapping[str, Sequence[str]]  # Each column's cells as text, by its heading.
 SAMPLED = 40  # Distinct cells that say what a column holds.

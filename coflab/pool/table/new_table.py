@@ -12,13 +12,10 @@ from coflab.errors import LabError
 from coflab.pool.base import RESERVED, Growth
 from coflab.pool.declaration import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
-from coflab.pool.table.adding_rows import checked_pool
-from coflab.pool.table.adding_rows import read_candidates
+from coflab.pool.table.adding_rows import checked_pool, read_candidates
 from coflab.pool.table.column_survey import Cells, Survey
 from coflab.pool.table.table_pool import TablePool, as_bases, without_ranges
-from coflab.sheets.pool_file import CandidateRow
-from coflab.sheets.pool_file import Columns
-from coflab.sheets.pool_file import heads
+from coflab.sheets.pool_file import CandidateRow, Columns, heads
 from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table
 

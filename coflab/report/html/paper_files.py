@@ -11,9 +11,7 @@ from coflab.pool.base import Candidate
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.sections import PAPER_FILE, Panel, write_table
 from coflab.report.html.page import PAPER_PAGE, environment
-from coflab.report.paper import figures
-from coflab.report.paper import journal_style as layout
-from coflab.report.paper import tables
+from coflab.report.paper import figures, journal_style, tables
 from coflab.report.paper.tables import Table
 from coflab.sheets.writing import holds_work, replacing
 
@@ -76,7 +74,7 @@ def write_paper(data: PaperData, folder: Path, track: Track, *, force: bool) -> 
 
     panels = []
     for draw in track(FIGURES, "Drawing the figures for the paper"):
-        with styled(layout.STYLE):
+        with styled(journal_style.STYLE):
             chart: Chart | Waiting = draw(data)
         if isinstance(chart, Waiting):
             panels.append(Panel(*chart))
@@ -84,10 +82,10 @@ def write_paper(data: PaperData, folder: Path, track: Track, *, force: bool) -> 
         for kind in VECTORS:
             write(f"{chart.name}.{kind}", chart.image(kind))
         write_rows(chart.name, list(chart.table))
-        is_wide = chart.figure.get_figwidth() > layout.SINGLE
+        is_wide = chart.figure.get_figwidth() > journal_style.SINGLE
         panels.append(Panel(chart.name, chart.title, chart.caption, Markup(chart.inline()), is_wide))
-    notes = layout.cautions(data)
-    if letters := layout.unprintable(layout.label(data, cof) for cof in data.cofs):
+    notes = journal_style.cautions(data)
+    if letters := journal_style.unprintable(journal_style.label(data, cof) for cof in data.cofs):
         notes.append(f"The PDFs cannot print {letters}. Use the SVGs, or names in Latin or Greek letters.")
     paper = Paper(
         cofs=[cof.candidate for cof in data.cofs.values()],

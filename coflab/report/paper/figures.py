@@ -32,7 +32,7 @@ from coflab.loop.report_data.replicates import Finding, Summary
 from coflab.report import words
 from coflab.report.figures import chart, explanation_figures
 from coflab.report.figures.chart import Chart, Row, Waiting
-from coflab.report.paper import journal_style as layout
+from coflab.report.paper import journal_style
 from coflab.wording import counted
 
 AMOUNT = "µmol g⁻¹"
@@ -63,43 +63,43 @@ def time_course(data: PaperData) -> Chart | Waiting:
     name, title = "paper-time-course", f"{reaction.formula} against time"
     if not data.time_courses:
         return Waiting(name, title, NO_TIME_COURSE)
-    figure = layout.new_figure(data, layout.SINGLE, 2.4)
+    figure = journal_style.new_figure(data, journal_style.SINGLE, 2.4)
     axes = figure.subplots()
     legend: dict[str, Artist] = {}
     table: list[Row] = []
     heading = f"{reaction.product} ({AMOUNT})"
     for course in data.time_courses:
-        style = layout.series(list(data.cofs).index(course.number))
+        style = journal_style.series(list(data.cofs).index(course.number))
         points = list(course.points.values())
         every = 1 + len(points) // MOST_MARKED
         spreads = [point.spread or np.nan for point in points]
-        marks: dict[str, Any] = {"markevery": every, "errorevery": every, **style, **layout.ERROR_BAR}
+        marks: dict[str, Any] = {"markevery": every, "errorevery": every, **style, **journal_style.ERROR_BAR}
         axes.errorbar(list(course.points), [point.value for point in points], spreads, **marks)
-        legend[layout.labelled(data, course.number, points[0].departure)] = Line2D([], [], **style)
-        cof = layout.named(data, course.number)
+        legend[journal_style.labelled(data, course.number, points[0].departure)] = Line2D([], [], **style)
+        cof = journal_style.named(data, course.number)
         for minutes, point in course.points.items():
             table.append(
-                cof | {"time (min)": minutes} | layout.columns_of(point, heading) | {"left out": False}
+                cof | {"time (min)": minutes} | journal_style.columns_of(point, heading) | {"left out": False}
             )
         for minutes, amount in course.left_out:
             axes.plot(minutes, amount, "x", color=style["color"])
             table.append(cof | {"time (min)": minutes, heading: amount, "left out": True})
     chart.label(axes.xaxis, "time (min)")
     chart.label(axes.yaxis, f"{words.clipped(reaction.formula, 24)} ({AMOUNT})")
-    layout.add_legend(figure, legend)
+    journal_style.add_legend(figure, legend)
     summaries = [point for course in data.time_courses for point in course.points.values()]
     on_strays = ""
     if any(course.left_out for course in data.time_courses):
         on_strays = "A cross (×) is a reading that is left out of the mean and of the rate."
-    caption = layout.caption(
+    caption = journal_style.caption(
         data,
         f"{reaction.formula} made per gram of catalyst against time. The lines only join the points.",
-        layout.error_bars(summaries, "run"),
+        journal_style.error_bars(summaries, "run"),
         on_strays,
-        layout.under(data.conditions["time courses"], summaries),
-        layout.key(data, (course.number for course in data.time_courses)),
+        journal_style.under(data.conditions["time courses"], summaries),
+        journal_style.key(data, (course.number for course in data.time_courses)),
     )
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
 
 
 def cycling(data: PaperData) -> Chart | Waiting:
@@ -107,8 +107,8 @@ def cycling(data: PaperData) -> Chart | Waiting:
     name, title = "paper-cycling", "Cycling"
     if not data.cycling:
         return Waiting(name, title, NO_CYCLING)
-    titles = [layout.labelled(data, run.number, run.retention.departure) for run in data.cycling]
-    figure, panels = layout.panels(data, titles, "cycle", _rate_label(data))
+    titles = [journal_style.labelled(data, run.number, run.retention.departure) for run in data.cycling]
+    figure, panels = journal_style.panels(data, titles, "cycle", _rate_label(data))
     most_ticks = 6 if len(panels) > 1 else 12
     for axes, run in zip(panels, data.cycling, strict=True):
         for cycle, summary in run.cycles.items():
@@ -116,7 +116,7 @@ def cycling(data: PaperData) -> Chart | Waiting:
         last = max(run.cycles)
         axes.set_xlim(0.4, last + 0.6)
         axes.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
-        kept = f"{layout.percent(run.retention)}% retained"
+        kept = f"{journal_style.percent(run.retention)}% retained"
         axes.text(0.98, 0.98, kept, transform=axes.transAxes, ha="right", va="top")
     summaries = [summary for run in data.cycling for summary in run.cycles.values()]
     panels[0].set_ylim(0, 1.2 * _highest(summaries))
@@ -125,23 +125,25 @@ def cycling(data: PaperData) -> Chart | Waiting:
         on_gaps = "A cycle that is left blank was not recorded."
     if others := sum(run.not_shown for run in data.cycling):
         on_others = f"Not shown: {counted(others, 'recycling run')}, shorter or under other conditions."
-    caption = layout.caption(
+    caption = journal_style.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in successive cycles.",
         "The share retained is the rate in the last cycle over that in the first.",
         on_gaps,
-        layout.error_bars(summaries, "run"),
+        journal_style.error_bars(summaries, "run"),
         _on_dots(summaries),
         on_others,
-        layout.under(data.conditions["cycling"], summaries),
-        layout.key(data, (run.number for run in data.cycling)),
+        journal_style.under(data.conditions["cycling"], summaries),
+        journal_style.key(data, (run.number for run in data.cycling)),
     )
     table = [
-        layout.named(data, run.number) | {"cycle": cycle} | layout.columns_of(summary, _rate_heading(data))
+        journal_style.named(data, run.number)
+        | {"cycle": cycle}
+        | journal_style.columns_of(summary, _rate_heading(data))
         for run in data.cycling
         for cycle, summary in run.cycles.items()
     ]
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
 
 
 def quantum_yield(data: PaperData) -> Chart | Waiting:
@@ -153,12 +155,12 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
     by_cof = {cof: yields for cof, yields in by_cof.items() if yields}
     if not by_cof:
         return Waiting(name, title, NO_YIELD)
-    titles = [layout.label(data, cof) for cof in by_cof]
-    figure, panels = layout.panels(data, titles, "wavelength (nm)", "AQY (%)")
+    titles = [journal_style.label(data, cof) for cof in by_cof]
+    figure, panels = journal_style.panels(data, titles, "wavelength (nm)", "AQY (%)")
     drawn = [found for yields in by_cof.values() for found in yields]
     summaries = [found.summary for found in drawn]
     departures = sorted(dict.fromkeys(summary.departure for summary in summaries), key=bool)
-    styles = {departure: layout.series(index) for index, departure in enumerate(departures)}
+    styles = {departure: journal_style.series(index) for index, departure in enumerate(departures)}
     wavelengths = [found.named.wavelength or 0 for found in drawn]
     spectra = {cof: data.spectra[cof] for cof in by_cof if cof in data.spectra}
     span = min(wavelengths) - 40, max(wavelengths) + 40
@@ -170,31 +172,33 @@ def quantum_yield(data: PaperData) -> Chart | Waiting:
         for found in yields:
             _draw_yield(axes, found, styles[found.summary.departure])
             place: Row = {"series": AQY, "wavelength (nm)": found.named.wavelength}
-            table.append(layout.named(data, cof) | place | layout.columns_of(found.summary, "AQY (%)"))
+            table.append(
+                journal_style.named(data, cof) | place | journal_style.columns_of(found.summary, "AQY (%)")
+            )
         if cof in spectra:
             table += _draw_spectrum(
-                axes, spectra[cof], span, layout.named(data, cof), is_named=len(panels) == 1
+                axes, spectra[cof], span, journal_style.named(data, cof), is_named=len(panels) == 1
             )
         axes.set_xlim(span)
         axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10]))
     panels[0].set_ylim(0, 1.12 * _highest(summaries))
     legend: dict[str, Artist] = {
-        words.annotated(AQY, layout.conditions(departure)): Line2D([], [], linestyle="", **style)
+        words.annotated(AQY, journal_style.conditions(departure)): Line2D([], [], linestyle="", **style)
         for departure, style in styles.items()
     }
     if spectra:
         legend["normalised absorption"] = Patch(**SPECTRUM)
     if list(legend) != [AQY]:
-        layout.add_legend(figure, legend)
-    caption = layout.caption(
+        journal_style.add_legend(figure, legend)
+    caption = journal_style.caption(
         data,
         f"Apparent quantum yield (AQY) of {data.about.problem.reaction.formula} against wavelength.",
         _on_spectra(spectra.values()),
-        layout.error_bars(summaries, "measurement"),
-        layout.under(data.properties.conditions[AQY], summaries),
-        layout.key(data, by_cof),
+        journal_style.error_bars(summaries, "measurement"),
+        journal_style.under(data.properties.conditions[AQY], summaries),
+        journal_style.key(data, by_cof),
     )
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
 
 
 def _draw_spectrum(
@@ -230,9 +234,11 @@ def _on_spectra(spectra: Iterable[Absorption]) -> str:
 def _draw_yield(axes: Axes, found: Finding, style: dict[str, Any]) -> None:
     wavelength, summary = found.named.wavelength or 0, found.summary
     if summary.bound:
-        axes.plot(wavelength, summary.value, color=style["color"], **layout.LIMIT)
+        axes.plot(wavelength, summary.value, color=style["color"], **journal_style.LIMIT)
     else:
-        axes.errorbar(wavelength, summary.value, summary.spread, clip_on=False, **style, **layout.ERROR_BAR)
+        axes.errorbar(
+            wavelength, summary.value, summary.spread, clip_on=False, **style, **journal_style.ERROR_BAR
+        )
 
 
 def controls(data: PaperData) -> Chart | Waiting:
@@ -246,10 +252,10 @@ def controls(data: PaperData) -> Chart | Waiting:
     shown = {heading: bars[:MOST_BARS] for heading, bars in groups.items()}
     columns = _in_columns([_Block(heading, bars) for heading, bars in shown.items()])
     height = max(sum(block.height for block in column) for column in columns)
-    width = layout.SINGLE
+    width = journal_style.SINGLE
     if len(columns) > 1:
-        width = layout.DOUBLE
-    figure = layout.new_figure(data, width, height + 0.45)
+        width = journal_style.DOUBLE
+    figure = journal_style.new_figure(data, width, height + 0.45)
     summaries = [bar.summary for bars in shown.values() for bar in bars]
     for axes, column in zip(figure.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
         top = 0.0
@@ -261,48 +267,50 @@ def controls(data: PaperData) -> Chart | Waiting:
         axes.locator_params(axis="x", nbins=4)
         chart.label(axes.xaxis, _rate_label(data))
     kinds = {bar.kind for bars in shown.values() for bar in bars}
-    layout.add_legend(figure, {kind: Patch(color=BAR_COLOURS[kind]) for kind in KINDS if kind in kinds})
+    journal_style.add_legend(
+        figure, {kind: Patch(color=BAR_COLOURS[kind]) for kind in KINDS if kind in kinds}
+    )
     on_hidden = ""
     if hidden := len(data.controls) - len(summaries):
         on_hidden = f"Not shown, but in the data: {counted(hidden, 'further experiment')}."
-    caption = layout.caption(
+    caption = journal_style.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in control and scavenger experiments.",
-        f"The standard conditions are {layout.conditions(data.conditions['controls'])}, and each label "
+        f"The standard conditions are {journal_style.conditions(data.conditions['controls'])}, and each label "
         "says what was changed.",
-        layout.error_bars(summaries, "run"),
+        journal_style.error_bars(summaries, "run"),
         _on_dots(summaries),
         on_hidden,
-        layout.key(data, (bar.material for bar in data.controls if isinstance(bar.material, int))),
+        journal_style.key(data, (bar.material for bar in data.controls if isinstance(bar.material, int))),
     )
     table = [_control_row(data, bar) for bar in data.controls]
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
 
 
 def _group_of(data: PaperData, bar: Bar) -> str:
     """Return the heading under which a bar is drawn."""
     if isinstance(bar.material, int):
-        return layout.label(data, bar.material)
+        return journal_style.label(data, bar.material)
     return REFERENCES
 
 
 def _control_row(data: PaperData, bar: Bar) -> Row:
     row: Row = {"name": bar.material}
     if isinstance(bar.material, int):
-        row = layout.named(data, bar.material)
+        row = journal_style.named(data, bar.material)
     row |= {"kind": bar.kind, "changed": bar.summary.departure}
-    return row | layout.columns_of(bar.summary, _rate_heading(data))
+    return row | journal_style.columns_of(bar.summary, _rate_heading(data))
 
 
 class _Block:
     """A heading and the labelled bars under it, on an axis that counts inches from the top."""
 
     def __init__(self, heading: str, bars: Sequence[Bar]) -> None:
-        self.heading = layout.wrapped(heading, 1.65)
+        self.heading = journal_style.wrapped(heading, 1.65)
         self.bars = bars
-        self.labels = [layout.wrapped(_bar_label(bar), LABEL_WIDTH) for bar in bars]
-        self.heights = [BAR_HEIGHT + layout.LINE * label.count("\n") for label in self.labels]
-        self.heading_height = layout.height_of([self.heading]) + 0.02
+        self.labels = [journal_style.wrapped(_bar_label(bar), LABEL_WIDTH) for bar in bars]
+        self.heights = [BAR_HEIGHT + journal_style.LINE * label.count("\n") for label in self.labels]
+        self.heading_height = journal_style.height_of([self.heading]) + 0.02
         self.height = self.heading_height + sum(self.heights) + 0.06
 
     def draw(self, axes: Axes, top: float) -> None:
@@ -316,7 +324,7 @@ class _Block:
             _draw_bar(axes, middle, summary, BAR_COLOURS[bar.kind], is_upright=False)
             axes.annotate(label, (0, middle), (-5, 0), ha="right", **offset)
             if summary.bound:
-                value = layout.number(summary)
+                value = journal_style.number(summary)
             else:
                 value = words.entered(float(f"{summary.value:.3g}"))
             if summary.n > 1:
@@ -326,7 +334,7 @@ class _Block:
 
 
 def _bar_label(bar: Bar) -> str:
-    departure = layout.conditions(bar.summary.departure)
+    departure = journal_style.conditions(bar.summary.departure)
     if isinstance(bar.material, int):
         return departure or STANDARD
     return words.joined(", ", words.clipped(bar.material), departure)
@@ -335,7 +343,7 @@ def _bar_label(bar: Bar) -> str:
 def _in_columns(blocks: list[_Block]) -> list[list[_Block]]:
     """Return the blocks in one column if they fit a page, and otherwise in two of about the same height."""
     ends = np.cumsum([block.height for block in blocks])
-    if ends[-1] < layout.PAGE_HEIGHT - 1 or len(blocks) == 1:
+    if ends[-1] < journal_style.PAGE_HEIGHT - 1 or len(blocks) == 1:
         return [blocks]
     split = 1 + int(np.abs(ends[:-1] - ends[-1] / 2).argmin())
     return [blocks[:split], blocks[split:]]
@@ -353,13 +361,13 @@ def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upr
 
     if summary.bound:
         marker = "v" if is_upright else "<"
-        plot(place, summary.value, color="black", **layout.LIMIT | {"marker": marker})
+        plot(place, summary.value, color="black", **journal_style.LIMIT | {"marker": marker})
         return
     style: dict[str, Any] = {
         "color": colour,
         "edgecolor": "black",
         "linewidth": 0.4,
-        "error_kw": layout.ERROR_BAR,
+        "error_kw": journal_style.ERROR_BAR,
     }
     if is_upright:
         axes.bar(place, summary.value, thickness, yerr=summary.spread, **style)
@@ -367,7 +375,7 @@ def _draw_bar(axes: Axes, place: float, summary: Summary, colour: str, *, is_upr
         axes.barh(place, summary.value, thickness, xerr=summary.spread, **style)
     if summary.n > 1:
         places = place + 0.3 * thickness * np.linspace(-1, 1, summary.n)
-        plot(places, [replicate.value for replicate in summary.replicates], **layout.REPLICATE)
+        plot(places, [replicate.value for replicate in summary.replicates], **journal_style.REPLICATE)
 
 
 def _on_dots(summaries: Sequence[Summary]) -> str:
@@ -420,8 +428,8 @@ def diffraction(data: PaperData) -> Chart | Waiting:
         max(pattern.curve.x[-1] for pattern in patterns.values()),
         max(LAST_ANGLE * degree, max(starts) + 10 * degree),
     )
-    height = min(1.2 + 0.85 * len(patterns), layout.PAGE_HEIGHT - 0.6)
-    figure = layout.new_figure(data, layout.SINGLE, height)
+    height = min(1.2 + 0.85 * len(patterns), journal_style.PAGE_HEIGHT - 0.6)
+    figure = journal_style.new_figure(data, journal_style.SINGLE, height)
     axes = figure.subplots()
     stack = _Stack(axes, low, high, inches=(height - 0.5) / len(patterns))
     table: list[Row] = []
@@ -429,7 +437,7 @@ def diffraction(data: PaperData) -> Chart | Waiting:
         curves = {"measured": pattern.curve}
         stack.draw(
             pattern.curve,
-            layout.label(data, number),
+            journal_style.label(data, number),
             base + MODEL_HEIGHT + 0.04,
             MEASURED_HEIGHT,
             chart.BLUE,
@@ -443,7 +451,7 @@ def diffraction(data: PaperData) -> Chart | Waiting:
             curves[f"idealised model, {pattern.model}"] = simulated
             model = f"idealised model ({pattern.model.net}, {pattern.model.stacking})"
             stack.draw(simulated, model, base, MODEL_HEIGHT, "black")
-        cof: Row = layout.named(data, number) | {
+        cof: Row = journal_style.named(data, number) | {
             "sample": pattern.reading.filed.sample,
             "wavelength (Å)": wavelength,
         }
@@ -463,18 +471,18 @@ def diffraction(data: PaperData) -> Chart | Waiting:
             f"net and stacking given and lines {PEAK_WIDTH * degree:.2g}° wide. It is not a refined "
             "structure."
         )
-    layout.add_legend(figure, legend)
-    caption = layout.caption(
+    journal_style.add_legend(figure, legend)
+    caption = journal_style.caption(
         data,
         "Measured powder X-ray diffraction patterns, each scaled to fit and with its background.",
         on_models,
         *(
-            _on_pattern(layout.label(data, number), pattern, wavelength)
+            _on_pattern(journal_style.label(data, number), pattern, wavelength)
             for number, pattern in patterns.items()
         ),
-        layout.key(data, patterns),
+        journal_style.key(data, patterns),
     )
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
 
 
 class _Stack(NamedTuple):
@@ -490,10 +498,10 @@ class _Stack(NamedTuple):
         is_shown = (self.low <= curve.x) & (curve.x <= self.high)
         angles, counts = curve.x[is_shown], curve.y[is_shown]
         levels = (counts - counts.min()) / (np.ptp(counts) or 1)
-        name = layout.wrapped(name, 2.0)
-        share = (layout.width_of(name) + 0.1) / (layout.SINGLE - 0.3)
+        name = journal_style.wrapped(name, 2.0)
+        share = (journal_style.width_of(name) + 0.1) / (journal_style.SINGLE - 0.3)
         under_name = levels[angles > self.high - share * (self.high - self.low)].max(initial=0.01)
-        room = max(height - layout.height_of([name]) / self.inches, height / 4)
+        room = max(height - journal_style.height_of([name]) / self.inches, height / 4)
         scale = min(height, room / under_name)
         self.axes.plot(angles, base + scale * levels, color=colour, linewidth=0.6)
         at = base + scale * under_name + 0.01
@@ -526,32 +534,32 @@ def bands(data: PaperData) -> Chart | Waiting:
     if all(origin == "estimated" for cof in cofs for origin in cof.bands.origin.values()):
         return Waiting(name, title, NO_BAND)
     if len(cofs) <= MOST_BANDS_IN_COLUMN:
-        width = layout.SINGLE
+        width = journal_style.SINGLE
     else:
-        width = layout.DOUBLE
+        width = journal_style.DOUBLE
     room = 0.88 * (width - BAND_MARGINS) / (len(cofs) + 0.2)
-    names = [layout.label(data, number) for number in known]
-    is_slanted = max(layout.wrapped(text, room).count("\n") for text in names) > 2
+    names = [journal_style.label(data, number) for number in known]
+    is_slanted = max(journal_style.wrapped(text, room).count("\n") for text in names) > 2
     if is_slanted:
-        names = [layout.wrapped(text, 1.3) for text in names]
+        names = [journal_style.wrapped(text, 1.3) for text in names]
         names_height = 1.2
     else:
-        names = [layout.wrapped(text, room) for text in names]
-        names_height = layout.height_of(names)
-    figure = layout.new_figure(data, width, 2.5 + names_height)
+        names = [journal_style.wrapped(text, room) for text in names]
+        names_height = journal_style.height_of(names)
+    figure = journal_style.new_figure(data, width, 2.5 + names_height)
     axes = figure.subplots()
-    legend = explanation_figures.draw_bands(axes, cofs, names, places=len(cofs), font_size=layout.FONT)
+    legend = explanation_figures.draw_bands(axes, cofs, names, places=len(cofs), font_size=journal_style.FONT)
     if is_slanted:
         axes.tick_params(axis="x", labelrotation=90)
-    layout.add_legend(figure, legend)
-    caption = layout.caption(
+    journal_style.add_legend(figure, legend)
+    caption = journal_style.caption(
         data,
         "Conduction band (CB) and valence band (VB) edges.",
         explanation_figures.band_caption(cofs),
-        layout.key(data, known),
+        journal_style.key(data, known),
     )
     table = [
-        layout.named(data, number) | row
+        journal_style.named(data, number) | row
         for number, row in zip(known, explanation_figures.band_rows(cofs), strict=True)
     ]
-    return Chart(name, title, caption, figure, table, style=layout.STYLE)
+    return Chart(name, title, caption, figure, table, style=journal_style.STYLE)

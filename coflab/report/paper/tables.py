@@ -13,7 +13,7 @@ from coflab.loop.report_data.assembly import ReportData
 from coflab.loop.report_data.paper import SAME, Cof, PaperData, Published
 from coflab.loop.report_data.replicates import Finding, summarise
 from coflab.report import words
-from coflab.report.paper import journal_style as layout
+from coflab.report.paper import journal_style
 from coflab.wording import counted
 
 MISSING = "–"
@@ -53,7 +53,7 @@ def cofs(data: PaperData) -> Table:
     if data.cycling:
         references["cycling"] = data.conditions["cycling"]
     references["entered retentions"] = data.properties.conditions.get(RETENTION)
-    caption = layout.caption(
+    caption = journal_style.caption(
         data,
         f"Synthesis, properties and {data.about.problem.reaction.formula} production of the COFs.",
         _stated(references),
@@ -70,10 +70,10 @@ def _cof_row(data: PaperData, number: int, cof: Cof) -> dict[str, str]:
     if cof.candidate.geometry:
         linkage = cof.candidate.geometry.linkage
     if cof.rate:
-        rate = words.annotated(layout.number(cof.rate), layout.conditions(cof.rate.departure))
+        rate = words.annotated(journal_style.number(cof.rate), journal_style.conditions(cof.rate.departure))
         count = str(cof.rate.n)
     return {
-        "COF": layout.label(data, number),
+        "COF": journal_style.label(data, number),
         "monomers": " + ".join(dict.fromkeys(map(words.label, cof.monomers))),
         "linkage": linkage,
         "recipe": " / ".join(cof.recipes) or "not recorded",
@@ -89,7 +89,7 @@ def _cof_row(data: PaperData, number: int, cof: Cof) -> dict[str, str]:
 
 def _property(data: PaperData, number: int, name: str) -> str:
     """List a COF's values of one property."""
-    return "; ".join(map(layout.finding, data.properties.of(number, name)))
+    return "; ".join(map(journal_style.finding, data.properties.of(number, name)))
 
 
 def _abbreviations(data: PaperData) -> str:
@@ -109,7 +109,7 @@ def _stated(references: Mapping[str, str | None]) -> str:
     kinds: dict[str, list[str]] = {}
     for kind, reference in references.items():
         if reference:
-            kinds.setdefault(layout.conditions(reference), []).append(kind)
+            kinds.setdefault(journal_style.conditions(reference), []).append(kind)
     said = " ".join(f"Conditions for {words.listed(some)}: {reference}." for reference, some in kinds.items())
     return f"{said} Where a value was measured under others, they follow it in brackets."
 
@@ -145,10 +145,13 @@ def _retention(data: PaperData, number: int) -> str:
         if run.number == number:
             kept = run.retention
             remarks = words.joined(
-                "; ", f"cycle {max(run.cycles)}", layout.replicate_count(kept), kept.departure
+                "; ", f"cycle {max(run.cycles)}", journal_style.replicate_count(kept), kept.departure
             )
-            said.append(f"{layout.percent(kept)} ({layout.conditions(remarks)})")
-    said += [layout.qualified(found.summary, "as entered") for found in data.properties.of(number, RETENTION)]
+            said.append(f"{journal_style.percent(kept)} ({journal_style.conditions(remarks)})")
+    said += [
+        journal_style.qualified(found.summary, "as entered")
+        for found in data.properties.of(number, RETENTION)
+    ]
     return "; ".join(said)
 
 
@@ -166,12 +169,12 @@ def literature(data: PaperData) -> Table:
         if index == 0:
             yields, against = _property(data, best.number, AQY), ""
         else:
-            yields, against = "", f"different: {layout.conditions(summary.departure)}"
+            yields, against = "", f"different: {journal_style.conditions(summary.departure)}"
         rows.append(
             {
-                "catalyst": layout.label(data, best.number),
+                "catalyst": journal_style.label(data, best.number),
                 "monomers": best.candidate.title,
-                rate: layout.qualified(summary._replace(departure="")),
+                rate: journal_style.qualified(summary._replace(departure="")),
                 "AQY (%)": yields,
                 "conditions": words.formulae(summary.conditions),
                 "against the first row": against,
@@ -183,7 +186,7 @@ def literature(data: PaperData) -> Table:
         {
             "catalyst": row.sample.name,
             "monomers": row.made_of,
-            rate: layout.number(row.rate),
+            rate: journal_style.number(row.rate),
             "AQY (%)": _published_yields(row),
             "conditions": words.formulae(row.rate.conditions),
             "against the first row": _likeness(row),
@@ -194,12 +197,12 @@ def literature(data: PaperData) -> Table:
     ]
     on_decay = on_slips = ""
     if best.decay:
-        on_decay = f"The rate of {layout.label(data, best.number)} does not last: {best.decay}."
+        on_decay = f"The rate of {journal_style.label(data, best.number)} does not last: {best.decay}."
     if unconfirmed:
         on_slips = f"Left out as likely slips of unit: {counted(unconfirmed, 'published value')}."
-    caption = layout.caption(
+    caption = journal_style.caption(
         data,
-        f"{layout.label(data, best.number)} beside published catalysts for "
+        f"{journal_style.label(data, best.number)} beside published catalysts for "
         f"{data.about.problem.reaction.formula} production.",
         "The rows were not measured under one set of conditions, and are grouped by how theirs compare with "
         "those of the first row.",
@@ -215,7 +218,7 @@ def literature(data: PaperData) -> Table:
 def _likeness(row: Published) -> str:
     if row.likeness == SAME:
         return SAME
-    return f"{row.likeness}: {layout.conditions(row.rate.departure)}"
+    return f"{row.likeness}: {journal_style.conditions(row.rate.departure)}"
 
 
 def _published_yields(row: Published) -> str:
@@ -223,7 +226,7 @@ def _published_yields(row: Published) -> str:
         Finding(0, aqy.named, aqy.unit, summarise([Rate(aqy.value, aqy.error, aqy.bound)]))
         for aqy in row.yields
     )
-    return "; ".join(map(layout.finding, found))
+    return "; ".join(map(journal_style.finding, found))
 
 
 def properties(report_data: ReportData) -> Table:
@@ -237,7 +240,7 @@ def properties(report_data: ReportData) -> Table:
         columns.append("others")
     cells: dict[int, dict[str, list[str]]] = defaultdict(lambda: {column: [] for column in columns})
     for found in values:
-        name, text = found.named.name, layout.finding(found)
+        name, text = found.named.name, journal_style.finding(found)
         if name in headings:
             cells[found.number][headings[name]].append(text)
         else:
