@@ -35,7 +35,9 @@ class _NoPickles(diskcache.Disk):
     """Storage that never unpickles an entry, since a pickle in a shared folder could run code."""
 
     def fetch(self, mode: int, *where: object) -> object:
-        return None if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, *where)
+        if mode == diskcache.core.MODE_PICKLE:
+            return None
+        return super().fetch(mode, *where)
 
 
 def cached(name: str, key: Iterable[str], compute: Callable[[], Arrays]) -> Arrays:
@@ -99,11 +101,13 @@ def _load(keys: Sequence[str]) -> dict[str, Arrays]:
     """Return the entries that the shipped archive or the disk holds, by key."""
     found: dict[str, Arrays] = {}
     for source in (_precomputed, _on_disk):
-        if lacking := [key for key in keys if key not in found]:
-            with suppress(Exception), source() as read:
-                for key in lacking:
-                    with suppress(Exception), np.load(io.BytesIO(read(key)), allow_pickle=False) as stored:
-                        found[key] = dict(stored)
+        lacking = [key for key in keys if key not in found]
+        if not lacking:
+            break
+        with suppress(Exception), source() as read:
+            for key in lacking:
+                with suppress(Exception), np.load(io.BytesIO(read(key)), allow_pickle=False) as stored:
+                    found[key] = dict(stored)
     return found
 
 

@@ -1,11 +1,14 @@
 """Who gets in: anyone with the link's token, or with the cookie that the link sets.
 
-Two cookies are signed. The pass admits a browser, and use renews it. It holds only its date, so a slow
-response that brings an older one does no harm. The session holds the visitor's name and choices, and is sent
-only by a request that changes them. If use renewed that too, a slow page would undo what another tab did.
+There are three cookies:
 
-A new token voids both, and there is one at each start. So the name is also kept in a third cookie, which is
-not signed and admits no one.
+- The pass admits a browser, and is renewed as it is used. It holds only its date, so it does no harm if a
+  slow response overwrites it with an older one.
+- The session holds the visitor's name and choices. It is only sent in answer to a request that changes them,
+  because otherwise a slow page could undo what another tab did.
+- The name cookie keeps the visitor's name across restarts. It is not signed, and admits no one.
+
+The first two are signed with the token, so they become void when the server starts with a new one.
 """
 
 import hashlib

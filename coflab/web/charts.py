@@ -82,7 +82,9 @@ def heat_map(search: "CandidateSearch") -> Chart | str:
         state: [cell(int(spot.x), int(spot.y)) for spot in spots if spot.key]
         for state, spots in described.series.items()
     }
-    note = "Each cell is exact, but the monomers are chosen and ranked from a sample."
+    note = ""
+    if search.ranking.is_searched(search.forecast.numbers):
+        note = "Each cell is exact, but the monomers are chosen and ranked from a sample."
     return Chart(
         kind="heat",
         x=described.x_label,
@@ -90,7 +92,7 @@ def heat_map(search: "CandidateSearch") -> Chart | str:
         series={"predicted": [cell(column, row) for column, row in filled], **marks},
         columns=[words.clipped(label, TICK_LENGTH) for label in described.columns],
         rows=[words.clipped(label, TICK_LENGTH) for label in described.rows],
-        note=note if search.ranking.is_searched(search.forecast.numbers) else "",
+        note=note,
     )
 
 
@@ -105,7 +107,7 @@ def chemical_map(search: "CandidateSearch") -> Chart | str:
 
     def point(spot: Spot) -> Point:
         if spot.key < 0:  # Another lab's material that is not in the pool.
-            return Point(spot.x, spot.y, None, "", search.roster.name(spot.key))
+            return Point(spot.x, spot.y, value=None, id="", title=search.roster.name(spot.key))
         rounded = spot._replace(x=round(spot.x, 2), y=round(spot.y, 2))
         return _point(rounded, search.pool.candidate(spot.key), _three_digits(predictions.get(spot.key)))
 
@@ -134,9 +136,11 @@ def _series(described: Description, point: Callable[[Spot], Point]) -> dict[str,
 
 def _point(spot: Spot, candidate: Candidate, value: float | None = None) -> Point:
     title = words.clipped(candidate.full_title, TITLE_LENGTH)
-    return Point(spot.x, spot.y, value, candidate.label, title, spot.remark)
+    return Point(spot.x, spot.y, value=value, id=candidate.label, title=title, remark=spot.remark)
 
 
 def _three_digits(value: float | None) -> float | None:
     """Round a prediction, which keeps the page small. JSON has no NaN, so that becomes None."""
-    return None if value is None or math.isnan(value) else float(f"{value:.3g}")
+    if value is None or math.isnan(value):
+        return None
+    return float(f"{value:.3g}")

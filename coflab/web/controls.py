@@ -28,9 +28,8 @@ class Controls(HTMLParser):
         self._forms = 0
         self._form = 0
         self._labels: dict[str, str] = {}  # By the id of their control.
-        self._label: dict[str, str] | None = (
-            None  # The open label or legend: what it is "for", and its "text".
-        )
+        # The label or legend that is open: what it is "for", and its "text".
+        self._label: dict[str, str] | None = None
         self._labelled: Control | None = None  # The control that it holds, or that holds it.
         self._option: str | None = None
         self.feed(page)
@@ -52,16 +51,24 @@ class Controls(HTMLParser):
             self.forms_of_messages.append(self._form)
         elif tag in ("label", "legend"):
             self._label = {"for": given.get("for", "")}
-            last = self._controls[-1] if self._controls else None
-            is_legend = tag == "legend" and last and last.kind == "fieldset" and not last.label
-            self._labelled = last if is_legend else None
-        elif tag == "option" and self._controls and self._controls[-1].kind == "select":
+            self._labelled = None
+            if tag == "legend" and self._last_is("fieldset") and not self._controls[-1].label:
+                self._labelled = self._controls[-1]
+        elif tag == "option" and self._last_is("select"):
             self._option = given.get("value")
         elif tag in ("input", "select", "textarea", "fieldset") and given.get("type") != "hidden":
-            control = Control(given.get("name", ""), given.get("type", tag), given.get("id", ""), self._form)
+            control = Control(
+                name=given.get("name", ""),
+                kind=given.get("type", tag),
+                id=given.get("id", ""),
+                form=self._form,
+            )
             self._controls.append(control)
             if self._label is not None:
                 self._labelled = control
+
+    def _last_is(self, kind: str) -> bool:
+        return bool(self._controls) and self._controls[-1].kind == kind
 
     def handle_data(self, data: str) -> None:
         """Keep an option's title, or a label's first words, which leave out its unit and its hint."""

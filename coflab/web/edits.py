@@ -47,17 +47,20 @@ def merge(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]
     theirs = {name: value for name, value in stored.items() if _differ(value, text(WAS + name))}
     merged = {**stored, **changed}
     _redraw_with(merged, stored)
-    said = _in_words(campaign, action, theirs) if theirs else ""
+    if not theirs:
+        return Edit(changed=changed, merged=merged, notes=[])
+    said = _in_words(campaign, action, theirs)
     if any(_differ(theirs[name], changed[name]) for name in theirs.keys() & changed.keys()):
         raise Conflict(said, "Nothing of yours is stored yet. Save again if yours should stand.")
     changed = {name: value for name, value in changed.items() if name not in theirs}
-    return Edit(changed, merged, [f"{said} That is kept."] if said else [])
+    return Edit(changed=changed, merged=merged, notes=[f"{said} That is kept."])
 
 
 def merge_items(stored: Sequence[str], shown: Sequence[str], sent: Sequence[str]) -> list[str]:
     """Return the `stored` list, less what the sender took out of the one `shown`, plus what they added."""
     kept = [item for item in stored if item in sent or item not in shown]
-    return list(dict.fromkeys([*kept, *(item for item in sent if item not in shown)]))
+    added = [item for item in sent if item not in shown]
+    return list(dict.fromkeys(kept + added))
 
 
 def expect(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]) -> None:
@@ -75,11 +78,12 @@ def as_shown(fields: Mapping[str, str]) -> dict[str, str]:
 
 
 def _differ(first: str, second: str) -> bool:
-    # A browser drops the line breaks from a field of one line.
-    return (
-        first.replace("\r", "").replace("\n", "").strip()
-        != second.replace("\r", "").replace("\n", "").strip()
-    )
+    return _without_line_breaks(first) != _without_line_breaks(second)
+
+
+def _without_line_breaks(value: str) -> str:
+    """Return a value as a browser sends it back from a field of one line."""
+    return value.replace("\r", "").replace("\n", "").strip()
 
 
 def _redraw_with(fields: Mapping[str, str], stored: Mapping[str, str]) -> None:
@@ -90,5 +94,7 @@ def _redraw_with(fields: Mapping[str, str], stored: Mapping[str, str]) -> None:
 def _in_words(campaign: Campaign, action: str, theirs: Mapping[str, str]) -> str:
     changes = [change for change in campaign.transactions.read().changes.values() if change.action == action]
     fields = ", ".join(f"{in_words(name)} is now {value or 'blank'}" for name, value in theirs.items())
-    by = f" The last change here was by {changes[-1].who}." if changes else ""
-    return f"While you had this open, it was changed: {fields}.{by}"
+    said = f"While you had this open, it was changed: {fields}."
+    if changes:
+        said += f" The last change here was by {changes[-1].who}."
+    return said

@@ -55,7 +55,7 @@ def text(name: str) -> str:
 
 
 def in_words(name: str) -> str:
-    """Return a field's name as a sentence has it, where its value is reported."""
+    """Return the words by which a sentence refers to a field, such as "the pH"."""
     return FIELD_WORDS.get(name, f"the {name.replace('_', ' ')}")
 
 
@@ -71,22 +71,29 @@ def several(name: str) -> list[str]:
 
 def number(name: str) -> float | None:
     """Return a field as a number, or None if it is blank."""
+    if not text(name):
+        return None
     try:
-        return parse_number(text(name)) if text(name) else None
+        return parse_number(text(name))
     except LabError as error:
         raise LabError(error.cause, f"Give ${name} a number.") from None
 
 
 def price(name: str) -> float | None:
     """Return a field as a sum of money, such as "500" or "€500", or None if it is blank."""
-    return parse_typed_price(text(name)) if text(name) else None
+    if not text(name):
+        return None
+    return parse_typed_price(text(name))
 
 
 def whole(name: str) -> int | None:
     """Return a field as a whole number, or None if it is blank."""
-    if (found := number(name)) is not None and found != int(found):
+    found = number(name)
+    if found is None:
+        return None
+    if found != int(found):
         raise LabError(f"Cannot use {found:g}.", f"Give ${name} a whole number.")
-    return None if found is None else int(found)
+    return int(found)
 
 
 def conditions() -> ConditionWords:
@@ -99,7 +106,8 @@ def upload(name: str = "file") -> tuple[str, Path]:
 
     The file keeps its name, because that is how an import tells one sheet from another.
     """
-    if not (sent := request.files.get(name)) or not sent.filename:
+    sent = request.files.get(name)
+    if not sent or not sent.filename:
         raise LabError("No file was chosen.", f"Choose a ${name}.")
     key = secrets.token_hex(12)
     served = site.served()
@@ -156,6 +164,7 @@ def submit(
         session["user"] = text("who")[:LONGEST_NAME]
     campaign = site.campaign()
     key = site.submission()
+    outcome = None
     try:
         if text("in_demo") != str(session.get("demo", "")):
             cause = "This form was filled in before you switched between the demo and your campaign."
@@ -163,11 +172,11 @@ def submit(
         _refuse_if_from_before_restore()
         if not site.user():
             raise LabError("Every change is signed, and you have given no name.", "Fill in $who.")
-        outcome = None if campaign.transactions.was_stored else step(campaign)
+        if not campaign.transactions.was_stored:
+            outcome = step(campaign)
     except LabError as error:
         if not campaign.transactions.was_stored:  # Otherwise the first of two clicks has stored it.
             return refuse(error, again, field, form)
-        outcome = None
     if outcome:
         site.served().outcomes.put(key, lambda: outcome)
     then, mark, anchor = then.partition("#")
@@ -194,22 +203,28 @@ def refuse(
     The refusal goes beside the field whose value it quotes, or else one that it names, or else `field`.
     """
     typed = {name: value.strip() for name, value in request.values.items()}
-    cited = [
-        name
-        for name, value in typed.items()
-        if value and any(mention in error.cause for mention in (f"'{value}'", f'"{value}"', quoted(value)))
-    ]
+    cited = [name for name, value in typed.items() if value and _quotes(error.cause, value)]
     named = [name for name in error.fields if name in typed]
     is_about_whole_form = bool(error.rows) or isinstance(error, Conflict | FormQuestion)
-    beside = "" if is_about_whole_form else [*cited, *named, field][0]
+    if is_about_whole_form:
+        beside = ""
+    else:
+        beside = [*cited, *named, field][0]
     g.refused = Refused(form=form or text("form"), field=beside, error=error)
-    return make_response(again(), 409 if isinstance(error, Conflict) else 422)
+    status = 409 if isinstance(error, Conflict) else 422
+    return make_response(again(), status)
+
+
+def _quotes(message: str, value: str) -> bool:
+    return any(quotation in message for quotation in (f"'{value}'", f'"{value}"', quoted(value)))
 
 
 def refused(form: str) -> Refused | None:
     """Return the refusal of this form, if it has just been refused."""
     found: Refused | None = g.get("refused")
-    return found if found and found.form == form else None
+    if found and found.form == form:
+        return found
+    return None
 
 
 def is_questioned(form: str) -> bool:
@@ -222,7 +237,9 @@ def typed(form: str, name: str, otherwise: object = "") -> object:
     """Return what the field held if its form has just been sent, and `otherwise` if not."""
     if text("form") == form:
         return g.get("merged", request.values).get(name, "")  # A conflict merges others' changes in.
-    return "" if otherwise is None else otherwise
+    if otherwise is None:
+        return ""
+    return otherwise
 
 
 def touches(form: str, *names: str) -> bool:
@@ -276,4 +293,5 @@ def here(**changes: object) -> str:
 def paged(count: int, size: int) -> tuple[int, int]:
     """Return the number of the page that was asked for, from 1, and that of the last page."""
     last = max(math.ceil(count / size), 1)
-    return min(max(request.args.get("page", 1, type=int), 1), last), last
+    asked = request.args.get("page", 1, type=int)
+    return min(max(asked, 1), last), last

@@ -45,7 +45,10 @@ class RecentCache(Generic[Key, Value]):
     def put(self, key: Key, make: Callable[[], Value]) -> Value:
         """Return the value for this key, and first store what `make` gives if there is none."""
         with self._lock:
-            self._kept[key] = self._kept.pop(key) if key in self._kept else make()
+            if key in self._kept:
+                self._kept[key] = self._kept.pop(key)
+            else:
+                self._kept[key] = make()
             while len(self._kept) > self._most:
                 _, oldest = self._kept.popitem(last=False)
                 if self._dropped:
@@ -65,9 +68,11 @@ class Job:
     @property
     def stage(self) -> tuple[str, float | None]:
         """What the job is doing, and what share of that is done, if that is known."""
-        return next(
-            iter(self._stages), ("Working" if self.future.running() else "Waiting for the model", None)
-        )
+        if outermost := self._stages[:1]:  # A copy, since the job's own thread may empty the list.
+            return outermost[0]
+        if self.future.running():
+            return "Working", None
+        return "Waiting for the model", None
 
     def run(self) -> None:
         """Do the work. An error is raised again in the request that asks for the result."""
@@ -81,13 +86,14 @@ class Job:
         total = len(steps) if isinstance(steps, Sized) else 0
         depth = len(self._stages)
         for done, step in enumerate(steps):
-            self._stages[depth:] = [(description, done / total if total > 1 else None)]
+            share = done / total if total > 1 else None
+            self._stages[depth:] = [(description, share)]
             yield step
         del self._stages[depth:]
 
 
 def without_locals(error: Error) -> Error:
-    """Return an error that is fit to keep. Its traceback would otherwise hold on to a model or a file."""
+    """Clear the variables in an error's traceback, which would keep a model or a file alive with it."""
     cause: BaseException | None = error
     while cause:
         traceback.clear_frames(cause.__traceback__)
@@ -106,9 +112,9 @@ class Jobs:
     """The running and finished jobs, so that requests for the same work share one.
 
     Heavy jobs, such as fitting a model or writing a report, take turns on one thread. Each needs much
-    memory, and the system keeps what a thread frees for that thread's own use. With `own_thread` off, it
-    is the one that calls `run_heavy`. A light job gets a thread to itself, so that it waits for no other.
-    No thread holds up the server's exit.
+    memory, and what one thread frees is not reused by another. With `own_thread` off, they run on whichever
+    thread calls `run_heavy`. A light job gets a thread to itself, so that it waits for no other. No thread
+    holds up the server's exit.
     """
 
     def __init__(self, *, own_thread: bool = True) -> None:
@@ -135,11 +141,15 @@ class Jobs:
         A page that is already waiting passes the `awaited` revision, and gets the job for that one even
         if the campaign has changed since. Otherwise a busy campaign could keep it waiting for ever.
         """
-        job = None if awaited is None else self._jobs.get((key, awaited))
-        job = job or self._jobs.put(
-            (key, revision), lambda: self._started(Job(work, revision), is_light=is_light)
-        )
-        if not wait([job.future], FIRST_WAIT if awaited is None else LATER_WAIT).done:
+        job = None
+        if awaited is not None:
+            job = self._jobs.get((key, awaited))
+        if job is None:
+            job = self._jobs.put(
+                (key, revision), lambda: self._started(Job(work, revision), is_light=is_light)
+            )
+        seconds = FIRST_WAIT if awaited is None else LATER_WAIT
+        if not wait([job.future], seconds).done:
             raise Busy(job)
         if job.future.exception():  # Its cause may pass, as a locked file does.
             self._jobs.forget((key, job.revision))
@@ -149,11 +159,16 @@ class Jobs:
 
     def last_result(self, key: Hashable) -> Any:
         """Return the latest result of this work, whichever revision it is for, or None if there is none."""
-        results = [job.future.result() for job in self._done(key) if not job.future.exception()]
-        return results[-1] if results else None
+        for job in reversed(self._done(key)):
+            if not job.future.exception():
+                return job.future.result()
+        return None
 
     def waited_for(self, work: Callable[[], Value]) -> Value:
-        """Do some heavy work in its turn, and return its result however long that takes."""
+        """Do some heavy work in its turn, and return its result however long that takes.
+
+        A heavy job must not call this, since it would wait for its own thread.
+        """
         found: Value = self._started(Job(lambda _: work(), revision=0), is_light=False).future.result()
         return found
 

@@ -63,12 +63,12 @@ PLACES: dict[str, Place | None] = {
     **dict.fromkeys(["bands", "demo", "pool", "pxrd", "report", "uvvis"], None),
 }
 # What to do on the page of one record or one candidate, in place of running a command.
-DEEDS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}
+ACTIONS = {"confirm": "confirm it", "retract": "retract it", "retry": "ask for another try"}
 CONTROL_OF = {"h2o2": "made", "also": "property"}  # The inputs whose controls have other names.
 
 _ABSENT = "\0"  # Stands for a remedy that the page does not offer, until its clause is taken out.
 _MARKED = re.compile(rf'<span {MESSAGE}="(cause|fix|note)">([^<]*)</span>')
-_HELD = re.compile("\1([0-9]+)\2")
+_PLACEHOLDER = re.compile("\1([0-9]+)\2")
 _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z\0\1])")
 _CLAUSE = re.compile(r"(?=, (?:or|and) )")
 
@@ -122,16 +122,20 @@ def word_page(response: Response) -> Response:
 
 
 def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
-    """Return one message as HTML. Its phrases are held apart while the sentences are cut to fit the page."""
+    """Return one message as HTML, with each remedy in the page's words, and without those that it lacks.
+
+    Until the clauses have been cut, a numbered placeholder stands for each remedy's HTML.
+    """
     phrases: list[Markup] = []
     text = ""
     for part in parts(message):
         if isinstance(part, str):
             text += part
             continue
-        phrase = (
-            _for_command(part, message) if isinstance(part, Command) else _for_input(part, controls, form)
-        )
+        if isinstance(part, Command):
+            phrase = _for_command(part, message)
+        else:
+            phrase = _for_input(part, controls, form)
         # What states a fact is never dropped. It may be a user's own text that only looks like a flag.
         is_fact = kind == "cause" or (kind == "note" and not _SENTENCE_END.search(f"{text}A"))
         if not phrase and is_fact and not text.endswith("("):
@@ -142,16 +146,20 @@ def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
         if text.endswith("(") and part.role is Role.MENTION:
             text += "see "
         if not text or text.endswith((". ", "? ")):
-            phrase = Markup(
-                re.sub(r"^(<[^>]*>)?.", lambda start: start[0][:-1] + start[0][-1].upper(), phrase)
-            )
+            phrase = _capitalised(phrase)
         text += f"\1{len(phrases)}\2"
         phrases.append(phrase)
-    text = " ".join(filter(None, map(_without_absent, _SENTENCE_END.split(text))))
+    sentences = [_without_absent(sentence) for sentence in _SENTENCE_END.split(text)]
+    text = " ".join(sentence for sentence in sentences if sentence)
     upload = controls.find("file", form)
     if not text and upload and upload.form == form:
         text = "Mend the file, and send it again."
-    return _HELD.sub(lambda held: phrases[int(held[1])], str(escape(text)))
+    return _PLACEHOLDER.sub(lambda match: phrases[int(match[1])], str(escape(text)))
+
+
+def _capitalised(phrase: Markup) -> Markup:
+    """Return a phrase with its first letter in upper case, even if a tag comes before that."""
+    return Markup(re.sub(r"^(<[^>]*>)?.", lambda start: start[0][:-1] + start[0][-1].upper(), phrase))
 
 
 def _without_absent(sentence: str) -> str:
@@ -187,8 +195,8 @@ def _for_command(command: Command, message: str) -> Markup | None:
         return Markup("{} {}").format(place.preposition, link)
     if command.role is not Role.DO:
         return command.written.partition("`")[0] + link
-    if deed := DEEDS.get(command.words[0]):
-        return Markup("{} {} {}").format(deed, place.preposition, link)
+    if action := ACTIONS.get(command.words[0]):
+        return Markup("{} {} {}").format(action, place.preposition, link)
     return "go to " + link
 
 
@@ -198,13 +206,14 @@ def _place(words: tuple[str, ...], message: str) -> Place | None:
         return None
     options = dict(pairwise(words))
     if (record := options.get("--record", "")).isdigit():
-        return Place("records.record", f"the page of record {record}", "on", (("number", record),))
+        return Place("records.record", f"the page of record {record}", "on", arguments=(("number", record),))
     name = words[0]
-    if re.fullmatch(r"COF-[0-9]+", id := options.get(name, "")):
+    id = options.get(name, "")
+    if re.fullmatch(r"COF-[0-9]+", id):
         if name == "record":
             return Place("entry.entry", f"the form for a result of {id}", arguments=(("for", id),))
-        return Place("explore.cof", f"the page of {id}", "on", (("id", id),))
-    if name == "status" and "slip" in message:  # It lists what two pages share between them.
+        return Place("explore.cof", f"the page of {id}", "on", arguments=(("id", id),))
+    if name == "status" and "slip" in message:  # Slips are on Progress, and the rest of it on Bench.
         return PROGRESS
     return PLACES.get(" ".join(words[:2])) or PLACES.get(name)
 
@@ -218,20 +227,31 @@ def _for_input(given: Input, controls: Controls, form: int) -> Markup | None:
         control = controls.find(f"column:{given.subject}", form) or control
     elif given.name == "answer":
         control = controls.find(f"answer:{given.subject}", form) or control
-    verb, gerund, rest = _deed(given, control)
+    return _using(given, control)
+
+
+def _using(given: Input, control: Control) -> Markup:
+    """Return the words for using a control, in the grammatical form that the input's role calls for."""
+    named = _named(given, control)
     if given.role is Role.UNDO:
-        return ("untick " if control.kind == "checkbox" else "clear ") + _named(given, control)
+        if control.kind == "checkbox":
+            return "untick " + named
+        return "clear " + named
     if given.role is Role.MENTION:
-        return _named(given, control) + (f" ({given.value})" if given.value else "")
+        if given.value:
+            return named + f" ({given.value})"
+        return named
+    verb, gerund, rest = _instruction(given, control)
     if given.role is Role.DO:
         return f"{verb} " + rest
-    by = "by" if given.role is Role.MEANS else "for example by"
     if control.kind != "checkbox" and not given.value:
-        return "under " + _named(given, control)
-    return f"{by} {gerund} " + rest
+        return "under " + named
+    if given.role is Role.MEANS:
+        return f"by {gerund} " + rest
+    return f"for example by {gerund} " + rest
 
 
-def _deed(given: Input, control: Control) -> tuple[str, str, Markup]:
+def _instruction(given: Input, control: Control) -> tuple[str, str, Markup]:
     """Return what to do with a control: a verb, its form in -ing, and the words that follow either."""
     named = _named(given, control)
     if control.kind == "checkbox":
@@ -242,20 +262,26 @@ def _deed(given: Input, control: Control) -> tuple[str, str, Markup]:
         return "enter", "entering", Markup("{} under {}").format(given.filling or "it", named)
     value = Markup("“{}”").format(control.options.get(given.value, given.value).replace(" or ", "” or “"))
     if given.name == "map":
-        if control.kind == "fieldset" and given.subject:
+        if control.kind != "fieldset":
+            return "choose", "choosing", Markup("{} for the column {}").format(value, named)
+        if given.subject:
             value += f" for “{given.subject}”"
-        preposition = "under" if control.kind == "fieldset" else "for the column"
-        return "choose", "choosing", Markup("{} {} {}").format(value, preposition, named)
+        return "choose", "choosing", Markup("{} under {}").format(value, named)
     rest = Markup("{} under {}").format(value, named)
     if given.filling:
         rest += f", with {given.filling} in place of the dots"
-    return ("choose", "choosing", rest) if control.kind == "select" else ("enter", "entering", rest)
+    if control.kind == "select":
+        return "choose", "choosing", rest
+    return "enter", "entering", rest
 
 
 def _named(given: Input, control: Control) -> Markup:
     """Return a control's label in quotation marks, as a link to the control if that has an id."""
     # A question's label quotes the words that the message is about, so its heading reads better.
-    label = "Questions" if given.name == "answer" else control.label
+    if given.name == "answer":
+        label = "Questions"
+    else:
+        label = control.label
     if not control.id:
         return Markup("“{}”").format(label)
     return Markup('“<a href="#{}">{}</a>”').format(quote(control.id), label)

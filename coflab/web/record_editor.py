@@ -57,7 +57,7 @@ def seen_version(snapshot: Snapshot, number: int) -> Record:
 
 
 def changed(snapshot: Snapshot, seen: Record) -> dict[str, str]:
-    """Return the fields of the form that differ from the version `seen`, and any that they cannot lack."""
+    """Return the fields of the form that differ from the version `seen`, and any that must go with them."""
     shown = fields_of(snapshot, seen)
     sent = {name: text(name).replace("\r\n", "\n") for name in [*shown, *RAW_FIELDS] if name in request.form}
     if "times" in sent:
@@ -78,7 +78,7 @@ def changed(snapshot: Snapshot, seen: Record) -> dict[str, str]:
 
 
 def _is_as_shown(typed: str, shown: str) -> bool:
-    """Return whether a field came back untouched. One of a single line drops the line breaks in its text."""
+    """Return whether a field came back untouched. A single-line field drops the line breaks in its text."""
     shown = shown.replace("\r\n", "\n").replace("\r", "\n").strip()
     return typed in (shown, shown.replace("\n", ""))
 
@@ -88,7 +88,9 @@ def as_arguments(changes: Mapping[str, str]) -> dict[str, Any]:
     if "cycle" not in changes:
         return dict(changes)
     cycle = forms.whole("cycle")
-    return {**changes, "cycle": 1 if cycle is None else cycle}
+    if cycle is None:
+        cycle = 1
+    return {**changes, "cycle": cycle}
 
 
 def trial(snapshot: Snapshot, seen: Record, changes: Mapping[str, str]) -> Fit | None:
@@ -96,8 +98,12 @@ def trial(snapshot: Snapshot, seen: Record, changes: Mapping[str, str]) -> Fit |
     if not isinstance(seen, Measurement):
         return None
     if reading := reread(snapshot, seen, {name: changes[name] for name in RAW_FIELDS if name in changes}):
-        return fit_of(reading) if reading.assay else None
-    return fit_assay(seen.assay, snapshot.problem.reaction.product) if seen.assay else None
+        if not reading.assay:
+            return None
+        return fit_of(reading)
+    if not seen.assay:
+        return None
+    return fit_assay(seen.assay, snapshot.problem.reaction.product)
 
 
 def editor(snapshot: Snapshot, number: int) -> Editor:
@@ -118,10 +124,14 @@ def editor(snapshot: Snapshot, number: int) -> Editor:
             changes = {name: earlier[name] for name in RATE_FIELDS if name in earlier} | changes
         seen = now
         g.merged = {**request.form.to_dict(), **fields_of(snapshot, now), **changes}
+    fit = fit_error = None
     try:
-        fit, fit_error = trial(snapshot, seen, changes), None
+        fit = trial(snapshot, seen, changes)
     except LabError as error:
-        fit, fit_error = None, error
+        fit_error = error
+    depending: list[Dependent] = []
+    if not now.retracted:
+        depending = dependents(snapshot, now)
     return Editor(
         entry=build_outputs.entry(snapshot, now),
         is_retracted=now.retracted,
@@ -130,7 +140,7 @@ def editor(snapshot: Snapshot, number: int) -> Editor:
         clashes=clashes,
         fit=fit,
         fit_error=fit_error,
-        dependents=[] if now.retracted else dependents(snapshot, now),
+        dependents=depending,
         has_companions=bool(companions(snapshot, now)),
         has_new_conditions=bool(changes.keys() & {*CONDITIONS}),
     )

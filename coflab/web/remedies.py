@@ -76,7 +76,9 @@ def parts(message: str) -> list[Part]:
         between = message[end : match.start()]
         remedy = _remedy(match, message)
         end = match.start() + len(remedy.written)
-        earlier = found[-1] if found and between == " or " and not match["lead"] else None
+        earlier = None  # The remedy that this one is an alternative to.
+        if found and between == " or " and not match["lead"]:
+            earlier = found[-1]
         if isinstance(earlier, Input) and isinstance(remedy, Input) and earlier.value and remedy.value:
             if earlier.name == remedy.name and earlier.name not in _PAIRED:
                 written = f"{earlier.written} or {remedy.written}"
@@ -115,4 +117,6 @@ def _remedy(match: re.Match[str], message: str) -> Input | Command:
         name, subject, value = "map", value, "rate"
     elif name in _PAIRED:
         subject, _, value = value.rpartition("=")
-    return Input(written, role, name, value, "" if subject == "HEADING" else subject, filling)
+    if subject == "HEADING":  # Another placeholder.
+        subject = ""
+    return Input(written=written, role=role, name=name, value=value, subject=subject, filling=filling)

@@ -36,9 +36,8 @@ class Server:
                 "LAB_TOKEN would be too easy to guess.", "Use 20 or more letters and digits, or unset it."
             )
         outside = urlsplit(url or "")
-        if url and not (
-            outside.scheme in ("http", "https") and outside.hostname and outside.path in ("", "/")
-        ):
+        is_whole_site = outside.scheme in ("http", "https") and outside.hostname and outside.path in ("", "/")
+        if url and not is_whole_site:
             raise LabError(
                 f"'{url[:80]}' is not the address of a whole site.",
                 "Write $url like https://lab.example.org.",
@@ -54,13 +53,7 @@ class Server:
             path.absolute(), is_shared=self.is_exposed or bool(url), jobs=Jobs(own_thread=False)
         )
         app = create_app(self._site, token, [*map(_bracketed, names)], is_secure=outside.scheme == "https")
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        try:
-            listening = socket.create_server((host, whole_number(port, "port", 0, 65535)), family=family)
-        except OSError as error:
-            raise LabError(
-                f"Cannot listen on {host}, port {port}: {error.strerror}.", "Choose another $port or $host."
-            ) from None
+        listening = _listen(host, port)
         self._server = create_server(
             app,
             sockets=[listening],
@@ -70,8 +63,10 @@ class Server:
             max_request_body_size=2 * LARGEST_REQUEST,
             ident="coflab",
         )
-        name = socket.gethostname() if host in ("0.0.0.0", "::") else _bracketed(host)
-        address = url.rstrip("/") if url else f"http://{name}:{listening.getsockname()[1]}"
+        if url:
+            address = url.rstrip("/")
+        else:
+            address = f"http://{_name_in_link(host)}:{listening.getsockname()[1]}"
         self.link = f"{address}/?token={token}"
 
     def run(self, *, open_browser: bool) -> None:
@@ -88,6 +83,25 @@ class Server:
             with suppress(KeyboardInterrupt):
                 self._site.work()
             self._server.task_dispatcher.shutdown()  # Requests get a few seconds to finish.
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET
+    if ":" in host:
+        family = socket.AF_INET6
+    try:
+        return socket.create_server((host, whole_number(port, "port", 0, 65535)), family=family)
+    except OSError as error:
+        raise LabError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}.", "Choose another $port or $host."
+        ) from None
+
+
+def _name_in_link(host: str) -> str:
+    """Return the host as the link has it. A server on every interface goes by the computer's name."""
+    if host in ("0.0.0.0", "::"):
+        return socket.gethostname()
+    return _bracketed(host)
 
 
 def _allow_connections() -> int:
@@ -107,9 +121,15 @@ def _own_names() -> list[str]:
     names = [socket.gethostname(), f"{socket.gethostname()}.local"]
     for adapter in ifaddr.get_adapters():
         for address in adapter.ips:
-            names.append(address.ip if isinstance(address.ip, str) else address.ip[0])  # IPv6 is a tuple.
+            if isinstance(address.ip, str):
+                names.append(address.ip)
+            else:  # An IPv6 address comes as a tuple.
+                names.append(address.ip[0])
     return names
 
 
 def _bracketed(name: str) -> str:
-    return f"[{name}]" if ":" in name else name.casefold()
+    """Return a host as a URL has it: an IPv6 address in brackets, and a name in lower case."""
+    if ":" in name:
+        return f"[{name}]"
+    return name.casefold()

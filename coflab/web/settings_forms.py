@@ -31,7 +31,9 @@ UNCHANGED = "Nothing was changed."
 
 
 def _number(value: float | None) -> str:
-    return "" if value is None else exact(value)
+    if value is None:
+        return ""
+    return exact(value)
 
 
 def _saved(result: object, notes: Sequence[str] = ()) -> Outcome:
@@ -110,11 +112,8 @@ def _remove_stock(campaign: Campaign) -> Outcome:
 
 def objective_fields(goal: Goal) -> dict[str, str]:
     """Return what the form for editing an objective shows."""
-    return {
-        "goal": "min" if goal.goal == "min" else "max",
-        "at_least": _number(goal.at_least),
-        "at_most": _number(goal.at_most),
-    }
+    direction = "min" if goal.goal == "min" else "max"
+    return {"goal": direction, "at_least": _number(goal.at_least), "at_most": _number(goal.at_most)}
 
 
 def _set_objective(campaign: Campaign, fields: dict[str, str], *, only_new: bool) -> object:
@@ -226,6 +225,14 @@ def _once_agreed(
     return Outcome(f"The standard is now {done.conditions}.", [*notes, *done.notes])
 
 
+def _stored_values(campaign: Campaign, key: str) -> Sequence[str]:
+    """Return the values that a condition may take, which are none unless it is varied."""
+    for varied in campaign.vary().typed.vary:
+        if varied.name == key:
+            return varied.values
+    return []
+
+
 def _vary(campaign: Campaign) -> Outcome:
     """Add values to those that a condition may take, and drop any that the sender has taken out."""
     key = condition_key(text("name"))
@@ -234,10 +241,7 @@ def _vary(campaign: Campaign) -> Outcome:
     shown = request.form.getlist("shown")
     sent = listed_values(key, [value.strip() for value in request.form.getlist("values") if value.strip()])
     refuse_unclear_comma([value for value in sent if value not in shown])
-    stored = edits.steady(
-        campaign,
-        lambda: next((varied.values for varied in campaign.vary().typed.vary if varied.name == key), []),
-    )
+    stored = edits.steady(campaign, lambda: _stored_values(campaign, key))
     if not (sent or shown):
         raise LabError("No value is given.", "Fill in $values.")
     values = edits.merge_items(stored, shown, sent)
@@ -250,12 +254,11 @@ def _vary(campaign: Campaign) -> Outcome:
 
 
 def _exclude(campaign: Campaign) -> Outcome:
-    kind = text("kind")
-    subject = text("subject")
+    subject = {text("kind"): text("subject")}  # Only the kind that was chosen has one.
     bans = campaign.exclude(
-        subject if kind == "candidate" else None,
-        monomer=subject if kind == "monomer" else None,
-        substructure=subject if kind == "substructure" else None,
+        subject.get("candidate"),
+        monomer=subject.get("monomer"),
+        substructure=subject.get("substructure"),
         lift=bool(text("lift")),
         reason=text("reason"),
     )
@@ -294,7 +297,9 @@ def _add_recipe(campaign: Campaign) -> Outcome:
 
 def _edit_recipe(campaign: Campaign) -> Outcome:
     changed, _, notes = edits.merge(campaign, "recipes", lambda: _stored_recipe(campaign))
-    return _saved(_set_recipe(campaign)) if changed else Outcome(UNCHANGED, notes)
+    if changed:
+        return _saved(_set_recipe(campaign))
+    return Outcome(UNCHANGED, notes)
 
 
 def _remove_recipe(campaign: Campaign) -> Outcome:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from coflab.loop.search.candidate_search import CandidateSearch
 
 Value = TypeVar("Value")
-State = tuple[int, Change | None]  # A revision, and the last restore, after which one can come round again.
+State = tuple[int, Change | None]  # The revision and the last restore, since a restore reuses revisions.
 WATCH_SECONDS = 0.5
 
 
@@ -98,7 +98,8 @@ class Site:
         while True:
             try:
                 if campaign := self.opened(self.path):
-                    before, seen = seen, _state(campaign)
+                    before = seen
+                    seen = _state(campaign)
                     if seen == before and seen != trained:
                         trained = seen
                         self.work_on(campaign, self._fit)
@@ -138,19 +139,25 @@ def served() -> Site:
 def opened() -> Campaign | None:
     """Return the real campaign, or the demo for someone who is looking at that, if it exists."""
     site = served()
-    return site.opened(demo_path(session["demo"]) if session.get("demo") else site.path)
+    if session.get("demo"):
+        return site.opened(demo_path(session["demo"]))
+    return site.opened(site.path)
 
 
 def demo_path(kind: object) -> Path:
     """Return the file of the demo with quick tests if `kind` is "quick", and otherwise of the usual one."""
-    return served().path.with_name(QUICK_DEMO if kind == "quick" else DEMO)
+    if kind == "quick":
+        return served().path.with_name(QUICK_DEMO)
+    return served().path.with_name(DEMO)
 
 
 def user() -> str:
     """Return the visitor's name. On a shared server it is blank until they give one."""
     if session.get("user"):
         return str(session["user"])
-    return "" if served().is_shared else acting_user(None)
+    if served().is_shared:
+        return ""
+    return acting_user(None)
 
 
 def is_signed_by_login() -> bool:
@@ -199,7 +206,9 @@ def last_restore() -> Change | None:
 def restore_mark() -> str:
     """Return a short text that changes with each restore, and is blank before the first."""
     restore = last_restore()
-    return sha256(repr(restore).encode()).hexdigest()[:12] if restore else ""
+    if not restore:
+        return ""
+    return sha256(repr(restore).encode()).hexdigest()[:12]
 
 
 def scale() -> Scale | None:

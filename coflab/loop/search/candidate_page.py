@@ -58,7 +58,10 @@ def candidate_page(transactions: Transactions, id: str) -> CandidatePage:
     shown = show.show(transactions, id)
     predictions, notes = show.expected(transactions, id)
     snapshot = transactions.read()
-    number = snapshot.pool.find(shown.candidate.id) if shown.candidate.id else 0
+    if shown.candidate.id:
+        number = snapshot.pool.find(shown.candidate.id)
+    else:
+        number = 0
     scores = Scores(snapshot)
     objectives = [
         Comparison(
@@ -92,7 +95,7 @@ def _measured(scores: Scores, objective: Objective, number: int) -> MeasuredMean
         # The scores leave out a candidate that has only limits.
         if runs := list(filter(snapshot.ranks, snapshot.own.get(number, []))):
             mean = snapshot.mean(runs)
-            return MeasuredMean(mean.value, mean.bound, mean.count)
+            return MeasuredMean(value=mean.value, bound=mean.bound, count=mean.count)
         return None
     records = [
         record
@@ -102,7 +105,7 @@ def _measured(scores: Scores, objective: Objective, number: int) -> MeasuredMean
     if not records:
         return None
     bound = next((record.bound for record in records if record.bound), None)
-    return MeasuredMean(scores.means(objective)[number], bound, len(records))
+    return MeasuredMean(value=scores.means(objective)[number], bound=bound, count=len(records))
 
 
 def _recycling(samples: list[list[Entry]], retentions: list[Retention]) -> list[Recycling]:
@@ -112,7 +115,8 @@ def _recycling(samples: list[list[Entry]], retentions: list[Retention]) -> list[
         by_conditions = defaultdict(list)
         for entry in entries:
             if entry.measured.value is not None:
-                by_conditions["" if entry.standard else entry.conditions].append(entry)
+                conditions = "" if entry.standard else entry.conditions
+                by_conditions[conditions].append(entry)
         for cycles in by_conditions.values():
             if later := {entry.record for entry in cycles if entry.measured.cycle > 1}:
                 ended = [retention for retention in retentions if retention.last.number in later]

@@ -1,5 +1,6 @@
 """Searching, sorting and paging through the candidates, for the web pages."""
 
+import math
 import weakref
 from contextlib import suppress
 from dataclasses import replace
@@ -65,7 +66,9 @@ class CandidateSearch:
     @cached_property
     def grid(self) -> Grid | str:
         """The predictions for the heat map, or a sentence that says why there are none."""
-        return heat_map_grid(self.ranking) if self.forecast.ready else self.forecast.waiting
+        if self.forecast.ready:
+            return heat_map_grid(self.ranking)
+        return self.forecast.waiting
 
     @cached_property
     def map(self) -> ChemicalMap | str:
@@ -75,9 +78,12 @@ class CandidateSearch:
     def page(self, query: Query) -> Page:
         """Return one page of the candidates that match. A page number out of range gives the nearest."""
         found, total, notes = self._list(replace(query, page=1))
-        pages = max(-(-len(found) // PAGE), 1)
+        pages = max(math.ceil(len(found) / PAGE), 1)
         page = min(max(query.page, 1), pages)
         rows = self._listed(found[(page - 1) * PAGE : page * PAGE])
+        unlisted = None
+        if not total:
+            unlisted = self._unlisted(query.text)
         return Page(
             rows=rows,
             total=total,
@@ -85,7 +91,7 @@ class CandidateSearch:
             pages=pages,
             notes=self.forecast.notes + notes,
             namesake=namesake(self.pool, cof_number(query.text)),
-            unlisted=None if total else self._unlisted(query.text),
+            unlisted=unlisted,
         )
 
     def _unlisted(self, text: str) -> str | None:
@@ -94,8 +100,8 @@ class CandidateSearch:
         for typed in filter(None, [text, " + ".join(term.text for term in terms)]):
             try:
                 self.pool.find(typed)
-            except NotYetHere:
-                pass
+            except NotYetHere:  # It has no id yet, but it has a page.
+                return typed
             except LabError:
                 continue
             return typed
@@ -103,7 +109,10 @@ class CandidateSearch:
 
     def _found(self, query: Query) -> tuple[np.ndarray, int, list[str]]:
         """Return the candidates to list, how many match, and a note if those are more."""
-        sort = query.sort if query.sort in self._others else one_of(query.sort, "order", SORTS)
+        if query.sort in self._others:
+            sort = query.sort
+        else:
+            sort = one_of(query.sort, "order", SORTS)
         numbers = self.numbers[self._passes(query)]
         if not self.ranking.is_searched(numbers, LISTED):
             return self._sorted(numbers, sort), len(numbers), []
@@ -128,9 +137,8 @@ class CandidateSearch:
             passes &= self._states == query.state
         if query.on_shelf:
             shelf = {key for key, entry in self.snapshot.stock.items() if entry.status == "shelf"}
-            passes &= ~self._made_with(
-                np.array([monomer.key not in shelf for monomer in self.pool.monomers], dtype=bool)
-            )
+            lacking = np.array([monomer.key not in shelf for monomer in self.pool.monomers], dtype=bool)
+            passes &= ~self._made_with(lacking)
         return passes
 
     def monomer(self, typed: str) -> MonomerPage:
@@ -190,39 +198,45 @@ class CandidateSearch:
             self.ranking.supply.vetting.states(numbers),
             strict=True,
         )
-        return [
-            Listed(
-                candidate=self.pool.candidate(number),
-                prediction=estimate,
-                availability=availability,
-                state=state,
-                measured=self.snapshot.mean(runs) if (runs := self._runs(number)) else None,
-                others={
-                    name: Prediction(*rows[at]) for name, rows in others.items() if not np.isnan(rows[at][0])
-                },
-                has_namesake=namesake(self.pool, number) is not None,
+        listed = []
+        for at, (number, estimate, availability, state) in enumerate(facts):
+            measured = None
+            if runs := self._runs(number):
+                measured = self.snapshot.mean(runs)
+            predictions = {
+                name: Prediction(*rows[at]) for name, rows in others.items() if not np.isnan(rows[at][0])
+            }
+            listed.append(
+                Listed(
+                    candidate=self.pool.candidate(number),
+                    prediction=estimate,
+                    availability=availability,
+                    state=state,
+                    measured=measured,
+                    others=predictions,
+                    has_namesake=namesake(self.pool, number) is not None,
+                )
             )
-            for at, (number, estimate, availability, state) in enumerate(facts)
-        ]
+        return listed
 
     def _predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        return (
-            self.forecast.objective_models.columns(objective, numbers)[:, 0] if len(numbers) else np.empty(0)
-        )
+        if len(numbers):
+            return self.forecast.objective_models.columns(objective, numbers)[:, 0]
+        return np.empty(0)
 
     def _leading(self, numbers: np.ndarray, sort: str) -> np.ndarray:
         """Return enough of the best of very many candidates to fill the list, in order of number."""
         if sort == "id":
             return numbers[:LISTED]
-        if sort == "availability" or (
-            sort in self._others and self._others[sort] not in self.forecast.objective_models.models
-        ):
+        other = self._others.get(sort)
+        has_no_model = other is not None and other not in self.forecast.objective_models.models
+        if sort == "availability" or has_no_model:  # Every candidate can be scored cheaply.
             return np.sort(numbers[np.argsort(-self._merit(numbers, sort), kind="stable")[:LISTED]])
-        if sort in self._others:
-            return numbers[
-                shortlist(lambda at: self._merit(numbers[at], sort), self.pool.indices(numbers), LISTED)
-            ]
-        best = self.ranking.best(numbers, sort if sort in ORDERS else "mean", LISTED)
+        if other is not None:
+            places = shortlist(lambda at: self._merit(numbers[at], sort), self.pool.indices(numbers), LISTED)
+            return numbers[places]
+        order = sort if sort in ORDERS else "mean"
+        best = self.ranking.best(numbers, order, LISTED)
         if sort == "measured":
             return np.union1d(best, numbers[np.isin(numbers, self._measured)])
         return np.unique(best)
@@ -239,14 +253,17 @@ class CandidateSearch:
     def _merit(self, numbers: np.ndarray, sort: str) -> np.ndarray:
         """Return the value to sort each candidate by, where higher is better."""
         if other := self._others.get(sort):
-            is_low_good = not other.maximize or other.at_most is not None
-            return self._predicted(other, numbers) * (-1 if is_low_good else 1)
+            if other.maximize and other.at_most is None:
+                return self._predicted(other, numbers)
+            return -self._predicted(other, numbers)
         if sort == "measured":
             ranks = {number: rank for rank, number in enumerate(self._measured)}
             return -np.array([ranks.get(number, len(ranks)) for number in numbers.tolist()])
         if sort == "deviation":
             return self.ranking.predicted(numbers, sort)
-        return self.ranking.scores(numbers) if sort == "score" else self.ranking.availability(numbers)
+        if sort == "score":
+            return self.ranking.scores(numbers)
+        return self.ranking.availability(numbers)
 
     def _called(self, text: str) -> np.ndarray:
         """Return a mask of the candidates that the text names, and of those that fit each of its terms."""
@@ -318,7 +335,5 @@ class CandidateSearch:
     def _measured(self) -> list[int]:
         """The candidates with a measured mean, best first. Those that have only limits come last."""
         ranked = self.snapshot.ranked_runs()
-        return [
-            *ranked,
-            *(number for number in self.snapshot.own if number not in ranked and self._runs(number)),
-        ]
+        only_limits = [number for number in self.snapshot.own if number not in ranked and self._runs(number)]
+        return [*ranked, *only_limits]

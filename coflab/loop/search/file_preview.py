@@ -73,9 +73,9 @@ def preview_file(
         )
         opened = open_file(path, layout, memory.asked(answers, forget=forget))
     except LabError:  # The import is refused for the same reason, and gives it.
-        return FilePreview([], meanings, Answers())
+        return FilePreview(tables=[], meanings=meanings, remembered=Answers())
     tables = [_table(page) for page in opened.source.pages if page.grid.rows]
-    return FilePreview(tables, meanings, opened.asked.before)
+    return FilePreview(tables=tables, meanings=meanings, remembered=opened.asked.before)
 
 
 def _table(page: Page) -> TablePreview:
@@ -88,14 +88,17 @@ def _table(page: Page) -> TablePreview:
         examples = [cells[place] for _, cells in rows[header.stop :] if place < len(cells) and cells[place]]
         if not (heading or examples):
             continue
-        is_unique = heading and spellings[keyword(heading)] == 1
+        if heading and spellings[keyword(heading)] == 1:
+            name = " ".join(heading.split())
+        else:
+            name = f"column {place + 1}"
         columns.append(
             ColumnPreview(
                 number=place + 1,
                 heading=heading,
-                name=" ".join(heading.split()) if is_unique else f"column {place + 1}",
+                name=name,
                 meaning=meanings.get(place, ""),
                 examples=examples[:3],
             )
         )
-    return TablePreview(page.grid.title, not page.skipped, rows, columns)
+    return TablePreview(worksheet=page.grid.title, is_read=not page.skipped, rows=rows, columns=columns)

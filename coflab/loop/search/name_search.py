@@ -48,11 +48,11 @@ def read_terms(pool: Pool, text: str, labels: Collection[str]) -> list[Term] | N
             splits.append(rest)
         for end in range(start, len(words)):
             rest = best_from(end + 1)
-            if rest is not None and (
-                term := _term(pool, text[words[start].start() : words[end].end()], labels)
-            ):
+            if rest is None:
+                continue
+            if term := _term(pool, text[words[start].start() : words[end].end()], labels):
                 splits.append([term, *rest])
-        return min(splits, key=_roughness, default=None)
+        return min(splits, key=_split_cost, default=None)
 
     if whole := _term(pool, text, labels):  # A label may begin or end with a separator, as "Na+" does.
         return [whole]
@@ -76,7 +76,8 @@ def _term(pool: Pool, typed: str, labels: Collection[str]) -> Term | None:
     return None
 
 
-def _roughness(terms: list[Term]) -> tuple[int, int]:
+def _split_cost(terms: list[Term]) -> tuple[int, int]:
+    """Return the number of partial names in a split, and the number of its terms."""
     return sum(not term.is_whole_name for term in terms), len(terms)
 
 
@@ -86,7 +87,9 @@ def namesake(pool: Pool, number: int | None) -> Namesake | None:
         return None
     description = published_namesake(number)
     if number not in _published_by_number():
-        return Namesake(pool.label(number), description) if description else None
+        if not description:
+            return None
+        return Namesake(pool.label(number), description)
     skeletons, paper = _published_by_number()[number]
     known = {published.skeleton(monomer.key): monomer.smiles for monomer in library_compounds()}
     known |= {published.skeleton(monomer.key): monomer.smiles for monomer in pool.monomers}

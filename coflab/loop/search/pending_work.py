@@ -1,5 +1,7 @@
 """Look-ups for the bench pages: the pending work, and a candidate's records."""
 
+from dataclasses import replace
+
 from coflab.db.rows import Proposal, Task
 from coflab.loop import build_outputs
 from coflab.loop.assays.variations import planned
@@ -10,21 +12,22 @@ from coflab.loop.state.snapshot import Snapshot
 
 def pending(snapshot: Snapshot) -> list[Work]:
     """Return all pending work: the proposed syntheses, and then the tasks."""
-    return [_work(snapshot, item) for item in snapshot.pending.values()] + [
-        _work(snapshot, task) for task in snapshot.pending_tasks
-    ]
+    items: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
+    return [_work(snapshot, item) for item in items]
 
 
 def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
-    task = item if isinstance(item, Task) else None
-    return Work(
+    work = Work(
         proposed=build_outputs.awaited(snapshot.pool, item),
-        task=task.id if task else None,
-        conditions=planned(snapshot, task).departures if task else {},
-        recipe=task.recipe if task else None,
+        task=None,
+        conditions={},
+        recipe=None,
         owner=snapshot.owner(item.candidate),
         is_excluded=bool(snapshot.excluded[item.candidate - 1]),
     )
+    if isinstance(item, Task):
+        return replace(work, task=item.id, conditions=planned(snapshot, item).departures, recipe=item.recipe)
+    return work
 
 
 def entries(snapshot: Snapshot, id: str) -> list[Entry]:

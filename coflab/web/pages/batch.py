@@ -66,13 +66,13 @@ def _listed(name: str) -> list[str]:
 def _size() -> tuple[int | None, float | None]:
     """Return the number of full experiments to ask for, and the effort if that is to set the size instead."""
     if "n" in request.args or not site.campaign().transactions.read().tiers:
-        n = forms.whole("n")
-    elif forms.text("full_only"):
-        n = forms.whole("effort")
-    else:
-        effort = forms.number("effort")
-        return None, BATCH_SIZE if effort is None else effort
-    return n, None
+        return forms.whole("n"), None
+    if forms.text("full_only"):
+        return forms.whole("effort"), None
+    effort = forms.number("effort")
+    if effort is None:
+        effort = BATCH_SIZE
+    return None, effort
 
 
 def _settings() -> Settings:
@@ -95,7 +95,8 @@ def _settings() -> Settings:
 def _propose(campaign: Campaign, settings: Settings) -> Preview:
     """Choose the batch. A pick that can no longer be proposed gives up its place, and the others stay."""
     kept, lapsed = drafts.still_open(campaign.transactions.read(), settings.keep or [])
-    return Preview(campaign.propose_typed(replace(settings, keep=[*kept.values()])), kept, lapsed)
+    batch = campaign.propose_typed(replace(settings, keep=[*kept.values()]))
+    return Preview(batch=batch, kept=kept, lapsed=lapsed)
 
 
 def _cards(preview: Preview) -> list[Card]:
@@ -116,7 +117,8 @@ def _page(template: str, **shown: object) -> Response:
     stale = None
     if drafts.CODE.fullmatch(code := forms.text("refused")):
         stale = drafts.refusal(site.campaign().transactions.read(), code)
-    return make_response(render_template(template, stale=stale, **shown), 409 if stale else 200)
+    status = 409 if stale else 200
+    return make_response(render_template(template, stale=stale, **shown), status)
 
 
 def _accept(
@@ -153,7 +155,10 @@ def adjust() -> ResponseReturnValue:
     keep = _listed("keep")
     pinned = _listed("pin")
     if (key := request.args.get("toggle")) in keep:
-        draft["pin"] = [other for other in pinned if other != key] if key in pinned else [*pinned, key]
+        if key in pinned:
+            draft["pin"] = [other for other in pinned if other != key]
+        else:
+            draft["pin"] = [*pinned, key]
     elif (key := request.args.get("swap")) in keep:
         draft["keep"] = [other for other in keep if other != key]
         draft["without"] = [*_listed("without"), key]
@@ -173,13 +178,18 @@ def accept() -> ResponseReturnValue:
             notes.append("The full experiments have a sheet of their own. Print it with `lab sheet`.")
         return Outcome(f"Round {opened.round} is open, with {quick_phrases.contents(opened)}.", notes)
 
-    then = url_for("plates.show" if forms.text("has_tests") else "bench.show")
+    if forms.text("has_tests"):
+        then = url_for("plates.show")
+    else:
+        then = url_for("bench.show")
     return _accept(step, then, show, keep=request.form.getlist("shown"), place=None)
 
 
 def _assay_settings() -> Settings:
     asked = forms.whole("assays")
-    return Settings(assays=ASSAYS if asked is None else asked, dry_run=True, keep=_listed("keep") or None)
+    if asked is None:
+        asked = ASSAYS
+    return Settings(assays=asked, dry_run=True, keep=_listed("keep") or None)
 
 
 @pages.get("/batch/assays")

@@ -39,8 +39,10 @@ def show() -> ResponseReturnValue:
         shown = [work for work in pending if (work.owner or "").casefold() == site.user().casefold()]
     page, last = forms.paged(len(shown), PAGE)
     setbacks = unsuccessful(snapshot)
-    number = snapshot.pool.find(text("failed")) if text("failed") else None
-    featured = next((setback for setback in setbacks if setback.number == number), None)
+    featured = None
+    if text("failed"):
+        number = snapshot.pool.find(text("failed"))
+        featured = next((setback for setback in setbacks if setback.number == number), None)
     return render_template(
         "bench.html",
         work=shown[(page - 1) * PAGE : page * PAGE],
@@ -51,7 +53,7 @@ def show() -> ResponseReturnValue:
         last=last,
         setbacks=[setback for setback in setbacks if setback is not featured],
         featured=featured,
-        offer=_offer(campaign, featured) if featured else None,
+        offer=_offer(campaign, featured),
         owner=next((work.owner for work in pending if work.proposed.candidate.id == text("id")), None),
     )
 
@@ -72,9 +74,9 @@ def _so_far(snapshot: Snapshot, work: Work) -> list[Entry]:
     return found
 
 
-def _offer(campaign: Campaign, setback: Unsuccessful) -> Screen | None:
+def _offer(campaign: Campaign, setback: Unsuccessful | None) -> Screen | None:
     """Return the screen that a retry would lay out, or None if there is no call for one."""
-    if setback.waiting:
+    if setback is None or setback.waiting:
         return None
     try:
         return campaign.retry(setback.candidate.label, dry_run=True).typed.plan
@@ -97,7 +99,9 @@ def act() -> ResponseReturnValue:
 
 def _claim(campaign: Campaign) -> Outcome:
     (claimed,) = campaign.claim_typed(text("id"), release=text("do") == "release", force=_overrules(campaign))
-    return Outcome(f"{claimed.candidate} is {'yours' if claimed.owner else 'free to claim'}.")
+    if claimed.owner:
+        return Outcome(f"{claimed.candidate} is yours.")
+    return Outcome(f"{claimed.candidate} is free to claim.")
 
 
 def _cancel(campaign: Campaign) -> Outcome:

@@ -54,6 +54,9 @@ def entry() -> ResponseReturnValue:
         earlier = pending_work.entries(snapshot, text("for"))
     asked = _asked_for(snapshot)
     others = [objective for objective in campaign.objectives_typed().objectives[1:] if not objective.known]
+    out_of_sight = ""
+    if forms.refused("entry"):
+        out_of_sight = _out_of_sight(asked)
     return render_template(
         "entry.html",
         candidate=candidate,
@@ -63,7 +66,7 @@ def entry() -> ResponseReturnValue:
         outcomes=OUTCOMES,
         curves=list(snapshot.calibrations),
         others=others,
-        out_of_sight=_out_of_sight(asked) if forms.refused("entry") else "",
+        out_of_sight=out_of_sight,
     )
 
 
@@ -78,7 +81,10 @@ def _asked_for(snapshot: Snapshot) -> Work | None:
 
 def _hidden_by(kind: str) -> dict[str, str]:
     """Return the fields of other kinds of result, which this tab hides, with the words for each."""
-    hidden = {name: label for tab, fields in TABS.items() if tab != kind for name, label in fields.items()}
+    hidden: dict[str, str] = {}
+    for tab, fields in TABS.items():
+        if tab != kind:
+            hidden |= fields
     if kind in ("cycles", "failure"):
         hidden["cycle"] = "the cycle"
     return hidden
@@ -116,8 +122,9 @@ def enter() -> ResponseReturnValue:
         return stored(_record_measurement(campaign, kind))
 
     main_field = {"raw": "made", "failure": "outcome"}.get(kind, kind)
-    may_need_recipes = kind == "failure" or text("pxrd") in GRADES[:CRYSTALLINE]
-    then = url_for("bench.show", failed=text("id") if may_need_recipes else None)
+    then = url_for("bench.show")
+    if kind == "failure" or text("pxrd") in GRADES[:CRYSTALLINE]:  # The bench then offers other recipes.
+        then = url_for("bench.show", failed=text("id"))
 
     def again() -> ResponseReturnValue:
         if g.refused.field in _hidden_by(kind):  # No one would see the refusal there.
@@ -209,7 +216,9 @@ def _properties() -> dict[str, str]:
 
 def _calibration() -> str:
     """Return the chosen calibration curve, which only counts if absorbances were entered."""
-    return text("calibration") if text("absorbance") else ""
+    if not text("absorbance"):
+        return ""
+    return text("calibration")
 
 
 def _retained(entry: Entry) -> list[str]:
@@ -242,9 +251,10 @@ def stored(result: Recorded, verb: str = "Recorded") -> Outcome:
     is_ranked = has_value and entry.standard and entry.measured.slip != "held"
     if is_ranked and (said := on_candidate(result.headline, entry.scale.problem, entry.candidate)):
         notes.append(said)
-    unit = entry.scale.unit if has_value else ""
-    said = f"{verb} {entry.candidate}: {entry.finding} {unit}".rstrip() + "."
-    return Outcome(said, notes + result.notes, record=entry.record)
+    said = f"{verb} {entry.candidate}: {entry.finding}"
+    if has_value:
+        said += f" {entry.scale.unit}"
+    return Outcome(f"{said.rstrip()}.", notes + result.notes, record=entry.record)
 
 
 @pages.post("/bench/fit")

@@ -41,7 +41,8 @@ def candidates() -> ResponseReturnValue:
         page, awaited = _search(query)
     except LabError as error:
         return forms.refuse(error, lambda: render_template("explore.html", page=None), "q", "search")
-    return render_template("explore.html", page=page, awaited=awaited), 202 if awaited else 200
+    status = 202 if awaited else 200
+    return render_template("explore.html", page=page, awaited=awaited), status
 
 
 def _search(query: Query) -> tuple[Page | None, int | None]:
@@ -49,7 +50,8 @@ def _search(query: Query) -> tuple[Page | None, int | None]:
 
     A browser that already shows the old page, and asks whether the new one is ready, gets none until it is.
     """
-    served, campaign = site.served(), site.campaign()
+    served = site.served()
+    campaign = site.campaign()
     key = query, campaign.transactions.pool.problem  # Under other objectives, the list has other columns.
     try:
         page = forms.slow(
@@ -63,19 +65,21 @@ def _search(query: Query) -> tuple[Page | None, int | None]:
         if not (earlier := forms.earlier(key)):
             raise
         return earlier, busy.job.revision
-    return page, campaign.transactions.revision if g.is_out_of_date else None
+    if g.is_out_of_date:
+        return page, campaign.transactions.revision
+    return page, None
 
 
 @pages.get("/explore/<any('heat-map', map):name>")
 def chart(name: str) -> ResponseReturnValue:
     """Show all candidates as a heat map of monomers, or as a map of chemical space."""
     served = site.served()
-    draw = charts.heat_map if name == "heat-map" else charts.chemical_map
-    return render_template(
-        "chart.html",
-        name=name,
-        chart=forms.slow(name, lambda campaign: draw(served.candidate_search(campaign))),
-    )
+    if name == "heat-map":
+        draw = charts.heat_map
+    else:
+        draw = charts.chemical_map
+    drawn = forms.slow(name, lambda campaign: draw(served.candidate_search(campaign)))
+    return render_template("chart.html", name=name, chart=drawn)
 
 
 @pages.get("/explore/front")
@@ -159,16 +163,23 @@ def _rename(campaign: Campaign, id: str) -> Outcome:
         pool = campaign.transactions.read().pool
         return pool.candidate(pool.find(id)).name or ""
 
-    typed, shown, stored = text("name"), text("shown_name"), current_name()
+    typed = text("name")
+    shown = text("shown_name")
+    stored = current_name()
     if typed in (shown, stored):
         return Outcome("Nothing was changed.")
     if stored != shown:
-        done = f"named it '{stored}'" if stored else "removed its name"
+        if stored:
+            done = f"named it '{stored}'"
+        else:
+            done = "removed its name"
         raise Conflict(f"Someone has {done} since you opened this page.", "Save again to use yours instead.")
     if typed:
         return Outcome(f"{id} is now called {typed}.", campaign.name(id, typed).typed.notes)
     campaign.name(forget=stored)
-    notes = [f"It keeps its earlier name, {earlier}."] if (earlier := current_name()) else []
+    notes = []
+    if earlier := current_name():
+        notes.append(f"It keeps its earlier name, {earlier}.")
     return Outcome(f"{id} is no longer called {stored}.", notes)
 
 
@@ -178,12 +189,10 @@ def monomer() -> ResponseReturnValue:
     served = site.served()
     typed = text("monomer")
     try:
-        return render_template(
-            "monomer.html",
-            page=forms.slow(
-                ("monomer", typed), lambda campaign: served.candidate_search(campaign).monomer(typed)
-            ),
+        page = forms.slow(
+            ("monomer", typed), lambda campaign: served.candidate_search(campaign).monomer(typed)
         )
+        return render_template("monomer.html", page=page)
     except LabError as error:
         return forms.refuse(error, new, "monomer", "monomer")
 
@@ -198,9 +207,8 @@ def new() -> ResponseReturnValue:
 @pages.get("/new/ideas")
 def ideas() -> ResponseReturnValue:
     """Suggest monomers that are not in the library."""
-    return render_template(
-        "ideas.html", ideas=forms.slow("ideas", lambda campaign: campaign.suggest_typed(8))
-    )
+    found = forms.slow("ideas", lambda campaign: campaign.suggest_typed(8))
+    return render_template("ideas.html", ideas=found)
 
 
 @pages.post("/new")
@@ -213,9 +221,9 @@ def add() -> ResponseReturnValue:
             return Outcome(
                 f"Added as {added.added[0].id}, with {added.first_id} to {added.last_id}.", added.notes
             )
-        words = filter(None, map(text, ("first", "second", "third")))
+        monomers = [text(name) for name in ("first", "second", "third") if text(name)]
         shown = campaign.add(
-            *words,
+            *monomers,
             linkage=given("linkage"),
             name=given("name"),
             ratio=given("ratio"),

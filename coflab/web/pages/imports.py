@@ -89,9 +89,15 @@ def preview(key: str) -> ResponseReturnValue:
         name, cause, fix = refused
         g.refused = forms.Refused("how", f"means:{name}", LabError(cause, fix))
     campaign = site.campaign()
-    bad_rows = list(error.rows[:LISTED_ROWS]) if error else []
+    bad_rows: list[BadRow] = []
+    if error:
+        bad_rows = list(error.rows[:LISTED_ROWS])
+    reading = found.reading if found else None
     taught = _taught(campaign)
     doubts = _unknown_names(error, taught)
+    monomers = []
+    if doubts:
+        monomers = campaign.monomers_typed()[:2000]
     read_sheets = list(dict.fromkeys(table.worksheet for table in file.tables if table.is_read))
     return render_template(
         "import-preview.html",
@@ -105,16 +111,16 @@ def preview(key: str) -> ResponseReturnValue:
         doubts=doubts,
         taught=taught,
         questions=_questions(error, bad_rows, file),
-        menus=_menus(file, found.reading if found else None),
+        menus=_menus(file, reading),
         read_sheets=read_sheets,
         explained=messages.explained,
         chosen_sheets=how["sheets"],
         row_name=lambda line: _row_name(line, read_sheets),
-        skipped=_skipped(found.reading if found else None),
+        skipped=_skipped(reading),
         skipped_reason=SKIPPED,
         again=_upload_page(),
         curves=_curves(campaign),
-        monomers=campaign.monomers_typed()[:2000] if doubts else [],
+        monomers=monomers,
     )
 
 
@@ -162,16 +168,15 @@ def confirm(key: str) -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         done = _reading(key, dry_run=False)(campaign)
-        skipped = _skipped(done.reading)
-        left_out = f" Skipped {counted(len(skipped), 'row')}." if skipped else ""
         notes = done.notes + _forget_typos(campaign)
         if isinstance(done, Stocked):
-            return Outcome(f"Updated the stock of {counted(done.changed, 'monomer')}.{left_out}", notes)
-        return Outcome(
-            f"Imported {done.file}: {done.added:,} added, {done.amended:,} amended, {done.unchanged:,} "
-            f"already stored.{left_out}",
-            notes,
-        )
+            said = f"Updated the stock of {counted(done.changed, 'monomer')}."
+        else:
+            counts = f"{done.added:,} added, {done.amended:,} amended, {done.unchanged:,} already stored"
+            said = f"Imported {done.file}: {counts}."
+        if skipped := _skipped(done.reading):
+            said += f" Skipped {counted(len(skipped), 'row')}."
+        return Outcome(said, notes)
 
     if text("then"):  # The import is a step in starting a campaign.
         then = url_for("start.results")
@@ -192,19 +197,28 @@ def _forget_typos(submitting: Campaign) -> list[str]:
 
 
 def _kind() -> str:
-    return "stock" if text("kind") == "stock" else "results"
+    if text("kind") == "stock":
+        return "stock"
+    return "results"
 
 
 def _upload_page() -> str:
     """Return the address of the page that this file was sent from."""
     if text("then"):
-        return url_for("start.shelf", inventory=1) if _kind() == "stock" else url_for("start.results")
-    return url_for("settings.show", part="shelf") if _kind() == "stock" else url_for("imports.begin")
+        if _kind() == "stock":
+            return url_for("start.shelf", inventory=1)
+        return url_for("start.results")
+    if _kind() == "stock":
+        return url_for("settings.show", part="shelf")
+    return url_for("imports.begin")
 
 
 def _path(key: str) -> Path:
     if not (path := site.served().uploads.get(key)):
-        fix = "Send it again with `lab stock`." if _kind() == "stock" else "Send it again with `lab import`."
+        if _kind() == "stock":
+            fix = "Send it again with `lab stock`."
+        else:
+            fix = "Send it again with `lab import`."
         raise LabError("That file is no longer here.", fix)
     return path
 
@@ -219,11 +233,12 @@ def _how() -> ReadingWords:
     """Return what the user has said on how to read the file."""
     ticked = request.args.getlist("sheet")
     # Ticks that the page itself set are no choice, and would stop the importer from choosing afresh.
-    is_chosen = ticked != request.args.getlist("likely_sheet")
+    if ticked == request.args.getlist("likely_sheet"):
+        ticked = []
     return {
         "columns": _prefixed("column:"),
         "answers": _prefixed("answer:"),
-        "sheets": ticked if is_chosen else [],
+        "sheets": ticked,
         "skip_rows": list(dict.fromkeys(request.args.getlist("skip_row"))),
         "decimal": given("decimal"),
         "encoding": given("encoding"),
@@ -281,11 +296,13 @@ def _curves(campaign: Campaign) -> list[str]:
 
 def _unknown_names(error: LabError | None, taught: list[GivenName]) -> list[Doubt]:
     """Return the first few names in a refused file that the campaign could be taught."""
-    raised = [error.doubt, *(row.doubt for row in error.rows)] if error else []
+    if not error:
+        return []
+    raised = [error.doubt, *(row.doubt for row in error.rows)]
     by_name = {doubt.name: doubt for doubt in raised if doubt.name and not doubt.is_of_sheet}
     # A meaning that was refused keeps its field, even while another fault hides the rows.
     for name in _prefixed("means:"):
-        if error and not _called(taught, [name]):
+        if not _called(taught, [name]):
             by_name.setdefault(name, Doubt(name))
     return list(by_name.values())[:DOUBTS]
 
@@ -301,7 +318,9 @@ def _called(names: list[GivenName], wanted: list[str]) -> list[GivenName]:
 def _taught(campaign: Campaign) -> list[GivenName]:
     """Return the names that were taught for this file and still hold, so that one can be taken back."""
     wanted = request.args.getlist("taught")
-    return _called(campaign.name().typed.names, wanted) if wanted else []
+    if not wanted:
+        return []
+    return _called(campaign.name().typed.names, wanted)
 
 
 def _questions(
@@ -311,10 +330,15 @@ def _questions(
 
     Words that were answered keep their field, so that the answer can be changed or taken back.
     """
-    faults: list[LabError | BadRow] = [error, *bad_rows] if error else []
+    faults: list[LabError | BadRow] = []
+    if error:
+        faults = [error, *bad_rows]
     choices: dict[str, tuple[str, ...]] = {}
     for words, meaning in (dict(file.remembered.words) | _prefixed("answer:")).items():
-        choices[words] = (SAME, NONE) if meaning in (SAME, NONE) else ()
+        if meaning in (SAME, NONE):
+            choices[words] = (SAME, NONE)
+        else:
+            choices[words] = ()
     for fault in faults:
         for part in remedies.parts(fault.fix):
             if isinstance(part, remedies.Input) and part.name == "answer" and part.subject:
@@ -329,38 +353,62 @@ def _questions(
 
 def _menus(file: "FilePreview", reading: Reading | None) -> list[Menu]:
     """Return a menu for each column of the tables that are read, or of all tables if none is."""
-    settled = {}
-    for sheet in reversed(reading.worksheets if reading else []):
-        for column in sheet.columns:
-            used = f"✓ {column.meaning}, in {column.unit}" if column.unit else f"✓ {column.meaning}"
-            settled[sheet.name, column.number, column.heading] = used if column.meaning else "Not used"
+    settled = _column_uses(reading)
     menus: dict[str, Menu] = {}
     for table in [table for table in file.tables if table.is_read] or file.tables:
         for seen in table.columns:
-            guess = f"Taken for {seen.meaning}" if seen.meaning else "Not recognised"
+            if seen.meaning:
+                guess = f"Taken for {seen.meaning}"
+            else:
+                guess = "Not recognised"
             taken = settled.get((table.worksheet, seen.number, " ".join(seen.heading.split())), guess)
             # A heading is mapped for every worksheet at once, so it gets one menu.
             label = seen.name
             if seen.heading and seen.name == f"column {seen.number}":
                 label = f"{seen.heading} ({seen.name})"
-            menus.setdefault(seen.name, Menu(seen.name, label, taken, seen.examples))
+            menus.setdefault(
+                seen.name, Menu(name=seen.name, label=label, reading=taken, examples=seen.examples)
+            )
     for name in _prefixed("column:"):
-        menu = menus.get(name, Menu(name, name, "", []))
+        menu = menus.get(name, Menu(name=name, label=name, reading="", examples=[]))
         menus[name] = menu._replace(reading="Work it out")  # Choosing this takes the answer back.
     return list(menus.values())
 
 
+def _column_uses(reading: Reading | None) -> dict[tuple[str, int, str], str]:
+    """Say what the import made of each column, by the column's worksheet, number and heading."""
+    if not reading:
+        return {}
+    uses = {}
+    for sheet in reversed(reading.worksheets):
+        for column in sheet.columns:
+            if not column.meaning:
+                use = "Not used"
+            elif column.unit:
+                use = f"✓ {column.meaning}, in {column.unit}"
+            else:
+                use = f"✓ {column.meaning}"
+            uses[sheet.name, column.number, column.heading] = use
+    return uses
+
+
 def _row_name(line: Line, read_sheets: list[str]) -> str:
-    """Return what skips a line. It names the worksheet, so that it holds if others are ticked later."""
-    worksheet = line.worksheet or "".join(read_sheets[:1])
-    return f"{worksheet}:{line.number}" if worksheet else str(line.number)
+    """Return the name by which to skip a line. It has the worksheet, in case others are ticked later."""
+    worksheet = line.worksheet
+    if not worksheet and read_sheets:
+        worksheet = read_sheets[0]
+    if worksheet:
+        return f"{worksheet}:{line.number}"
+    return str(line.number)
 
 
 def _skipped(reading: Reading | None) -> dict[str, str]:
     """Return the start of each skipped row's text, by the name that skips it."""
-    return {
-        _row_name(Line(row.line), [sheet.name]): row.text
-        for sheet in (reading.worksheets if reading else [])
-        for row in sheet.left_out
-        if row.reason == SKIPPED
-    }
+    if not reading:
+        return {}
+    skipped = {}
+    for sheet in reading.worksheets:
+        for row in sheet.left_out:
+            if row.reason == SKIPPED:
+                skipped[_row_name(Line(row.line), [sheet.name])] = row.text
+    return skipped

@@ -54,7 +54,8 @@ def lay_out() -> ResponseReturnValue:
             scale=given("scale"),
             concentration=given("concentration"),
         ).typed
-        return Outcome(f"Laid out plate {' and '.join(str(each.plate) for each in laid.plates)}.", laid.notes)
+        numbers = " and ".join(str(new.plate) for new in laid.plates)
+        return Outcome(f"Laid out plate {numbers}.", laid.notes)
 
     upcoming = max((well.plate for well in site.campaign().transactions.read().wells), default=0) + 1
     return forms.submit(step, url_for("plates.plate", number=upcoming), show, "format")
@@ -91,7 +92,8 @@ def cancel() -> ResponseReturnValue:
     """Cancel every pending test of one tier."""
 
     def step(campaign: Campaign) -> Outcome:
-        return Outcome(f"Cancelled {counted(len(campaign.cancel_typed(tier=text('tier'))), 'quick test')}.")
+        cancelled = campaign.cancel_typed(tier=text("tier"))
+        return Outcome(f"Cancelled {counted(len(cancelled), 'quick test')}.")
 
     return forms.submit(step, url_for("plates.show"), show)
 
@@ -115,7 +117,10 @@ def results() -> ResponseReturnValue:
 def receive() -> ResponseReturnValue:
     """Keep what was dropped or pasted, and go on to its preview."""
     try:
-        key = _keep_pasted() if text("form") == "paste" else forms.upload()[0]
+        if text("form") == "paste":
+            key = _keep_pasted()
+        else:
+            key = forms.upload()[0]
     except LabError as error:
         return forms.refuse(error, results, "pasted")
     return redirect(url_for("plates.preview", key=key, tier=given("tier"), plate=given("plate")), 303)
@@ -160,14 +165,18 @@ def confirm(key: str) -> ResponseReturnValue:
 def agreement() -> ResponseReturnValue:
     """Show each tier's chart of quick against full values. Progress loads this later, as it needs a model."""
     found = site.served().waited_for(site.campaign(), site.tiers)
-    described = [quick_against_full(found.scale, tier) for tier in found.tiers]
-    drawn = [(each, _chart(each, tier)) for each, tier in zip(described, found.tiers, strict=True)]
+    drawn = []
+    for tier in found.tiers:
+        described = quick_against_full(found.scale, tier)
+        drawn.append((described, _chart(described, tier)))
     return render_template("quick/agreement.html", drawn=drawn)
 
 
 def _chart(described: QuickAgainstFull, tier: TierSummary) -> charts.Chart:
     points = [
-        charts.Point(spot.x, spot.y, None, pair.id, words.clipped(pair.title, charts.TITLE_LENGTH))
+        charts.Point(
+            spot.x, spot.y, value=None, id=pair.id, title=words.clipped(pair.title, charts.TITLE_LENGTH)
+        )
         for spot, pair in zip(described.series[MEASURED], tier.points, strict=True)
     ]
     return charts.Chart(kind="pairs", x=described.x_label, y=described.y_label, series={MEASURED: points})

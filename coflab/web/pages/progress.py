@@ -82,7 +82,7 @@ def trust() -> ResponseReturnValue:
 class Written(NamedTuple):
     """The whole report, and the revision of the campaign that it was written for.
 
-    It takes megabytes, so it is ready to send. Any copy that a request made would stay with its thread.
+    It takes megabytes, so it is kept as bytes that are ready to send, and no request needs to copy it.
     """
 
     saved: bytes  # As `lab report --html` writes it.
@@ -101,7 +101,12 @@ def _written() -> Written:
             forecast = site.present_forecast(campaign)
             page = page_for(forecast.snapshot, campaign.transactions.track, forecast)
         before, menu, after = reworded(page, messages.worded_alone).encode().partition(b"<nav>")
-        return Written(page.encode(), before + menu, after, forecast.snapshot.revision)
+        return Written(
+            saved=page.encode(),
+            before_menu=before + menu,
+            after_menu=after,
+            revision=forecast.snapshot.revision,
+        )
 
     return forms.slow(("report", date.today()), write)
 
@@ -153,7 +158,7 @@ def _drawn(numbers: list[int]) -> Drawn:
             snapshot = campaign.transactions.read()
             written = publish_paper(campaign.transactions, snapshot, numbers, Path(folder))
             contents = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
-        return Drawn(written, contents, snapshot.revision)
+        return Drawn(paper=written, files=contents, revision=snapshot.revision)
 
     return forms.slow(("paper", *numbers), draw, is_light=True)
 
@@ -163,7 +168,8 @@ def paper() -> ResponseReturnValue:
     """Show the figures and tables for a paper, as `lab report --figures` writes them, for the chosen COFs."""
     snapshot = site.campaign().transactions.read()
     snapshot.problem.need_frameworks("figures for a paper")
-    pool, ticked = snapshot.pool, request.args.getlist("cof")
+    pool = snapshot.pool
+    ticked = request.args.getlist("cof")
 
     def page(ids: list[str], numbers: list[int], drawn: Drawn | None) -> str:
         offered = dict.fromkeys([*numbers, *with_records(snapshot)[:OFFERED]])
@@ -184,7 +190,9 @@ def paper() -> ResponseReturnValue:
     ids = [pool.label(number) for number in numbers]
     if forms.text("more"):  # What was typed comes back ticked.
         return redirect(url_for("progress.paper", cof=ids))
-    return page(ids, numbers, _drawn(numbers) if numbers else None)
+    if not numbers:
+        return page(ids, numbers, None)
+    return page(ids, numbers, _drawn(numbers))
 
 
 @pages.get("/paper/<name>")
@@ -196,7 +204,8 @@ def paper_file(name: str) -> ResponseReturnValue:
     except Busy:  # It has been forgotten, as after a restart.
         return redirect(url_for("progress.paper", cof=ids))
     if name == BUNDLE:
-        with ZipFile(bundle := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        bundle = BytesIO()
+        with ZipFile(bundle, "w", ZIP_DEFLATED) as archive:
             for member, content in contents.items():
                 archive.writestr(member, content)
         contents = {BUNDLE: bundle.getvalue()}

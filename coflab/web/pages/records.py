@@ -31,12 +31,14 @@ def record(number: int) -> ResponseReturnValue:
     snapshot = site.campaign().transactions.read()
     sample = record_editor.latest(snapshot, number).sample
     done = forms.given("done")
-    editing = None if done else number
+    editing = anchor = None
+    if not done:
+        editing = number
+        anchor = f"record-{number}"
     # A blank, a reference catalyst and another lab's sample have no address but that of their records.
     if sample.source or not sample.candidate:
         return sample_page(snapshot, sample, editing)
     id = snapshot.pool.label(sample.candidate)
-    anchor = None if done else f"record-{number}"
     sent = forms.given("sent")  # Without it, the browser would keep the draft of what was just stored.
     return redirect(
         url_for(
@@ -88,7 +90,10 @@ def correct(number: int) -> ResponseReturnValue:
             raise EditConflict(
                 conflict.cause, "What you typed is still in the form.", conflict.clashes
             ) from None
-        return stored(amended, "Brought back" if text("restore") else "Corrected")._replace(record=None)
+        verb = "Corrected"
+        if text("restore"):
+            verb = "Brought back"
+        return stored(amended, verb)._replace(record=None)
 
     return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
 

@@ -33,7 +33,9 @@ def unseen_restore() -> Change | None:
     restore = site.last_restore()
     if restore is None or session.get("restore") == site.restore_mark():
         return None
-    return restore if datetime.now(UTC) - datetime.fromisoformat(restore.at) < ANNOUNCED_FOR else None
+    if datetime.now(UTC) - datetime.fromisoformat(restore.at) < ANNOUNCED_FOR:
+        return restore
+    return None
 
 
 @restore_pages.post("/seen")
@@ -108,9 +110,8 @@ def _chosen() -> Path:
     if session.get("demo"):
         raise LabError("You are in the simulated demo, which has no backups.", "Leave the demo first.")
     beside = {path.name: path for path in copies_beside()}
-    found = site.served().uploads.get(request.args.get("upload", "")) or beside.get(
-        request.args.get("copy", "")
-    )
+    uploaded = site.served().uploads.get(request.args.get("upload", ""))
+    found = uploaded or beside.get(request.args.get("copy", ""))
     if not found:
         raise LabError("That file is no longer here.", "Choose it again.")
     return found

@@ -37,10 +37,14 @@ def sample_page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     g.standing_notes = {
         note for readings in (patterns, spectra) for reading in readings for note in reading.notes
     }
+    records = sample_records(snapshot, sample)
+    editor = None
+    if editing is not None:
+        editor = record_editor.editor(snapshot, editing)
     return render_template(
         "sample.html",
-        sample=sample_records(snapshot, sample),
-        editor=None if editing is None else record_editor.editor(snapshot, editing),
+        sample=records,
+        editor=editor,
         patterns=patterns,
         spectra=spectra,
         signals=list(SIGNALS),

@@ -26,14 +26,19 @@ def pattern() -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         number = forms.whole("scan")
+        file = verdict = None
+        if number is None:
+            _, file = forms.upload()
+        if text("form").startswith("verdict"):
+            verdict = text("verdict")
         reading = campaign.pxrd(
             text("id"),
-            forms.upload()[1] if number is None else None,
+            file,
             sample=text("sample"),
             record=number,
             wavelength=given("wavelength"),
             column=given("column"),
-            verdict=text("verdict") if text("form").startswith("verdict") else None,
+            verdict=verdict,
         ).typed
         filed = reading.filed
         if text("verdict"):
@@ -49,13 +54,18 @@ def spectrum() -> ResponseReturnValue:
 
     def step(campaign: Campaign) -> Outcome:
         number = forms.whole("scan")
+        file = fit_range = None
+        if number is None:
+            _, file = forms.upload()
+        else:
+            fit_range = text("fit")
         reading = campaign.uvvis(
             text("id"),
-            forms.upload()[1] if number is None else None,
+            file,
             sample=text("sample"),
             record=number,
             transition=given("transition"),
-            fit=None if number is None else text("fit"),
+            fit=fit_range,
             signal=given("signal"),
             column=given("column"),
             confirm=bool(text("confirm")),
@@ -63,9 +73,10 @@ def spectrum() -> ResponseReturnValue:
         filed = reading.filed
         if text("confirm"):
             return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", reading.notes)
-        found = (
-            "no gap" if reading.gap is None else f"a gap of {reading.gap:.2f} eV, which is yours to confirm"
-        )
+        if reading.gap is None:
+            found = "no gap"
+        else:
+            found = f"a gap of {reading.gap:.2f} eV, which is yours to confirm"
         return Outcome(f"Kept {filed.file}. Its Tauc plot gives {found}.", reading.notes)
 
     return _submit(step, "uvvis")
@@ -83,7 +94,10 @@ def picture(number: int) -> Response:
     key = campaign.path, site.restore_mark(), scan
     pictures = site.served().pictures
     if not (drawn := pictures.get(key)):
-        read = campaign.uvvis if isinstance(scan, Spectrum) else campaign.pxrd
-        drawn = image(read(snapshot.pool.subject(scan.sample).label, record=number).typed, "svg")
+        id = snapshot.pool.subject(scan.sample).label
+        if isinstance(scan, Spectrum):
+            drawn = image(campaign.uvvis(id, record=number).typed, "svg")
+        else:
+            drawn = image(campaign.pxrd(id, record=number).typed, "svg")
         pictures.put(key, lambda: drawn)
     return Response(drawn, mimetype="image/svg+xml")

@@ -46,12 +46,15 @@ def show(part: str) -> ResponseReturnValue:
     parts = [name for name, (_, pools_have_it) in PARTS.items() if pools_have_it or is_library]
     if part not in parts:
         abort(404)
-    monomers = campaign.monomers_typed() if part in ("shelf", "names") else []
+    monomers = []
+    if part in ("shelf", "names"):
+        monomers = campaign.monomers_typed()
+    read_part, _ = PARTS[part]
     return render_template(
         f"settings/{part}.html",
         part=part,
         parts=parts,
-        found=PARTS[part][0](campaign),
+        found=read_part(campaign),
         monomers=monomers[:2000],
         edited=next((molecule for molecule in monomers if molecule.id == request.args.get("edit")), None),
         change=url_for("settings.change", part=part),
@@ -70,9 +73,8 @@ def change(part: str) -> ResponseReturnValue:
         then = url_for("explore.monomer", monomer=text("monomer"))
 
     def again() -> ResponseReturnValue:
-        if forms.refused(
-            "row"
-        ):  # Every row of a table has that form, and the refusal is shown above them all.
+        # Every row of a table has that form, and the refusal is shown above them all.
+        if forms.refused("row"):
             g.row_error = g.pop("refused").error
         return show(part)
 
@@ -83,14 +85,15 @@ def change(part: str) -> ResponseReturnValue:
 def copy(kind: str) -> ResponseReturnValue:
     """Send the campaign as a workbook, or as a copy of its file."""
     campaign = site.campaign()
-    name = f"{campaign.path.stem}-{date.today()}.{'xlsx' if kind == 'export' else 'db'}"
+    stem = f"{campaign.path.stem}-{date.today()}"
     with TemporaryDirectory() as folder:
-        path = Path(folder) / name
         if kind == "export":
+            path = Path(folder) / f"{stem}.xlsx"
             site.served().waited_for(campaign, lambda campaign: campaign.export(path))
         else:
+            path = Path(folder) / f"{stem}.db"
             campaign.backup(path)
-        return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=name)
+        return send_file(BytesIO(path.read_bytes()), as_attachment=True, download_name=path.name)
 
 
 @pages.get("/literature.xlsx")

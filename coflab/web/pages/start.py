@@ -39,7 +39,9 @@ def home() -> ResponseReturnValue:
         return begin()
     status = campaign.status().typed
     if not (status.rounds or status.measurements):
-        return shelf() if campaign.transactions.pool.is_library else results()
+        if campaign.transactions.pool.is_library:
+            return shelf()
+        return results()
     # The page is drawn at this address, but its links and forms lead to its own.
     if status.pending and not status.about.simulated:
         g.page_path = url_for("bench.show")
@@ -68,13 +70,19 @@ def create() -> ResponseReturnValue:
     except LabError as error:
         if started := served.opened(served.path):
             return forms.refuse(_started_already(started), begin)
-        return forms.refuse(error, begin, "file" if source != "built-in" else "product")
-    return redirect(url_for("start.results" if source == "pool" else "start.shelf", done=key), 303)
+        if source == "built-in":
+            return forms.refuse(error, begin, "product")
+        return forms.refuse(error, begin, "file")
+    if source == "pool":
+        return redirect(url_for("start.results", done=key), 303)
+    return redirect(url_for("start.shelf", done=key), 303)
 
 
 def _create(source: str) -> Campaign:
     path = site.served().path
-    file = None if source in ("", "built-in") else forms.upload()[1]
+    file = None
+    if source not in ("", "built-in"):
+        _, file = forms.upload()
     if source != "pool":
         return Campaign.create(
             path,
@@ -83,15 +91,17 @@ def _create(source: str) -> Campaign:
             reaction=forms.given("product") or forms.given("reaction"),
             user=site.user(),
         )
-    raised, lowered = forms.several("objective"), forms.several("lower")
+    raised = forms.several("objective")
+    lowered = forms.several("lower")
     if both := [name for name in raised if name in lowered]:
         raise LabError(f"{both[0]} is to be both raised and lowered.", "Take it out of $lower.")
+    objectives = dict.fromkeys(raised, "max") | dict.fromkeys(lowered, "min")
     return Campaign.create(
         path,
         file,
         numeric=forms.several("numeric"),
         known=forms.several("known"),
-        objectives=dict.fromkeys(raised, "max") | dict.fromkeys(lowered, "min") or None,
+        objectives=objectives or None,
         user=site.user(),
     )
 
@@ -101,7 +111,10 @@ def _started_already(campaign: Campaign) -> Conflict:
     snapshot = campaign.transactions.read()
     first = snapshot.changes[1]
     problem = snapshot.problem
-    goal = problem.reaction.product if snapshot.pool.is_library else problem.objective.name
+    if snapshot.pool.is_library:
+        goal = problem.reaction.product
+    else:
+        goal = problem.objective.name
     return Conflict(
         f"{first.who} started the campaign first, at {first.at[:16].replace('T', ' ')} UTC: for {goal}, on "
         f"{LIBRARIES[snapshot.pool.setup.library]}. Your choices were not used.",
@@ -121,8 +134,12 @@ def shelf() -> ResponseReturnValue:
         molecule = pool.molecule(monomer)
         if monomer.role != UNIT and (place < SEARCHED or molecule.id in listed):
             names = [monomer.abbreviation, monomer.name, *names_by_key().get(monomer.key, [])]
-            is_usual = place < SHOWN if is_own else monomer.usage == "common"
-            bottles.append(Bottle(molecule, list(dict.fromkeys(filter(None, names))), is_usual))
+            if is_own:
+                is_usual = place < SHOWN
+            else:
+                is_usual = monomer.usage == "common"
+            distinct = list(dict.fromkeys(name for name in names if name))
+            bottles.append(Bottle(molecule=molecule, names=distinct, is_usual=is_usual))
     return render_template("start-shelf.html", bottles=bottles, listed=listed)
 
 
@@ -180,4 +197,6 @@ def sign() -> ResponseReturnValue:
     """Remember the visitor's name, with which their changes are signed."""
     session["user"] = forms.text("who")[: forms.LONGEST_NAME]
     back = forms.text("back")
-    return redirect(back if OWN_PAGE.fullmatch(back) else url_for("start.home"), 303)
+    if not OWN_PAGE.fullmatch(back):
+        back = url_for("start.home")
+    return redirect(back, 303)
