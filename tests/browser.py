@@ -12,6 +12,8 @@ OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 PATIENCE = 120  # Seconds. Only a failure waits this long, and a loaded machine may be many times slower.
 UNFINISHED = ".working, .htmx-request, .chart:not(:has(canvas))"
+# Chromium says this when a page comes in place of a progress page, since htmx has focused its field already.
+ALREADY_FOCUSED = "Autofocus processing was blocked because a document already has a focused element"
 expect.set_options(timeout=1000 * PATIENCE)
 
 
@@ -30,7 +32,12 @@ def watched(browser, **options):
     page = browser.new_page(**options)
     page.context.set_default_timeout(1000 * PATIENCE)
     page.problems, page.requested = [], []
-    page.on("console", lambda message: page.problems.append(message.text))
+
+    def note(message):
+        if not message.text.startswith(ALREADY_FOCUSED):
+            page.problems.append(message.text)
+
+    page.on("console", note)
     page.on("pageerror", lambda error: page.problems.append(str(error)))
     page.on("request", lambda request: page.requested.append(request.url))
     return page

@@ -124,6 +124,9 @@ def slow(key: Hashable, work: Callable[[Campaign], T], *, is_light: bool = False
 
     Until it is done this raises `Busy`, which shows a progress page that asks again. Work `is_light` if it
     neither fits a model nor scores the whole pool.
+
+    A form that is drawn again after a refusal waits instead, because a progress page would lose both the
+    refusal and what was typed.
     """
     served = site.served()
     transactions = site.campaign().transactions
@@ -134,6 +137,7 @@ def slow(key: Hashable, work: Callable[[Campaign], T], *, is_light: bool = False
         request.args.get("at", type=int),
         lambda track: served.work_on(Campaign(transactions.acting(transactions.user, track)), work),
         is_light=is_light,
+        waits=request.method == "POST",
     )
     g.is_out_of_date = job.revision != revision  # The page then says so.
     return cast(T, job.future.result())

@@ -135,11 +135,13 @@ class Jobs:
         work: Callable[[Track], object],
         *,
         is_light: bool = False,
+        waits: bool = False,
     ) -> Job:
         """Return the job that has done `work`, starting it if need be. Raise `Busy` until it is done.
 
         A page that is already waiting passes the `awaited` revision, and gets the job for that one even
         if the campaign has changed since. Otherwise a busy campaign could keep it waiting for ever.
+        With `waits`, this blocks until the job is done, and never raises `Busy`.
         """
         job = None
         if awaited is not None:
@@ -148,7 +150,12 @@ class Jobs:
             job = self._jobs.put(
                 (key, revision), lambda: self._started(Job(work, revision), is_light=is_light)
             )
-        seconds = FIRST_WAIT if awaited is None else LATER_WAIT
+        if waits:
+            seconds = None
+        elif awaited is None:
+            seconds = FIRST_WAIT
+        else:
+            seconds = LATER_WAIT
         if not wait([job.future], seconds).done:
             raise Busy(job)
         if job.future.exception():  # Its cause may pass, as a locked file does.

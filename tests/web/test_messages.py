@@ -104,7 +104,7 @@ def test_every_link_leads_to_a_page(on_page, ana):
         on_page(messages.linked(f"See `lab {name}`.")).xpath("string(a/@href)") for name in messages.PLACES
     }
     slow = {"", "/batch", "/explore", "/progress"}  # They fit a model, and other tests open them.
-    assert [link for link in links - slow if ana.ask(link).status != 200] == []
+    assert [link for link in links - slow if ana.open(link).status != 200] == []
 
 
 def test_no_message_comes_out_with_a_flag_or_a_command(written, on_page):

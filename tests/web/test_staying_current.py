@@ -3,7 +3,7 @@
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from threading import Event, current_thread
+from threading import Event, Timer, current_thread
 
 import pytest
 from browser import PATIENCE, visit
@@ -14,7 +14,7 @@ from coflab import Campaign
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Query
 from coflab.surrogate import ensemble
-from coflab.web.jobs import Busy, Jobs
+from coflab.web.jobs import FIRST_WAIT, Busy, Job, Jobs
 from coflab.web.site import Site
 
 
@@ -72,6 +72,15 @@ def test_the_served_report_has_links_and_the_saved_one_has_commands(lab, ana):
     )
     lab("record", "COF-1", 500)
     assert "Out of date" in ana.open("/report", at=revision).texts("//nav")[0]
+
+
+def test_a_refused_form_keeps_what_was_typed_though_its_page_is_slow(lab, ana, monkeypatch):
+    form = ana.open("/settings/tiers")
+    lab("record", "COF-1", 500)  # The page has to be worked out afresh.
+    run = Job.run
+    monkeypatch.setattr(Job, "run", lambda job: Timer(2 * FIRST_WAIT, run, [job]).start())
+    refused = form.send("tier", name="plate", cost="2")
+    assert refused.status == 422 and refused.invalid == {"cost": "2"}
 
 
 def finished(jobs, *given, **options):

@@ -145,12 +145,9 @@ def act() -> ResponseReturnValue:
 
     back = url_for("explore.cof", id=id)
 
-    def again() -> str:
-        if form == "name":  # This waits for the model, since a progress page would lose what was typed.
-            page = served.waited_for(
-                site.campaign(), lambda campaign: candidate_page(campaign.transactions, id)
-            )
-            return render_template("cof.html", page=page)
+    def again() -> ResponseReturnValue:
+        if form == "name":
+            return cof()
         return render_template("trouble.html", back=back)
 
     return forms.submit(step, back, again, "name")
