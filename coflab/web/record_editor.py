@@ -1,4 +1,4 @@
-"""The form that corrects a record: what it shows, and what the person changed in it.
+"""The form that corrects a record: what it shows, what was changed in it, and which readings are left out.
 
 The form carries the version of the record that it was filled in from. Only the fields that differ from that
 version are sent to `amend`, which merges them with whatever others have changed since.
@@ -21,8 +21,24 @@ from coflab.loop.records.samples import companions, dependents
 from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import forms
-from coflab.web.fit_ticks import chosen
 from coflab.web.forms import text
+
+
+def ticked() -> list[str]:
+    """Return the numbers of the readings that are ticked to be left out."""
+    return sorted(request.form.getlist("leave_out"), key=lambda number: (len(number), number))
+
+
+def chosen() -> str:
+    """Return the ticks as `leave_out` takes them, or "" while they are still those that the fit suggested.
+
+    So a reading that was flagged while it was mistyped counts again as soon as it is corrected.
+    """
+    numbers = " ".join(ticked())
+    if numbers == request.form.get("suggested", ""):
+        return ""
+    return numbers or "none"
+
 
 FORM = "amend"
 

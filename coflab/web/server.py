@@ -1,24 +1,196 @@
-"""The production server, and the addresses that it answers to."""
+"""The server: who gets in, the application with its guards, and the addresses that it answers to.
 
+There are three cookies:
+
+- The pass admits a browser, and is renewed as it is used. It holds only its date, so it does no harm if a
+  slow response overwrites it with an older one.
+- The session holds the visitor's name and choices. It is only sent in answer to a request that changes them,
+  because otherwise a slow page could undo what another tab did.
+- The name cookie keeps the visitor's name across restarts. It is not signed, and admits no one.
+
+The first two are signed with the token, so they become void when the server starts with a new one.
+"""
+
+import hashlib
 import logging
 import re
 import secrets
 import socket
 import sys
 import webbrowser
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
 
 import ifaddr
+from flask import Flask, Response, g, render_template, request, session
+from flask_wtf import CSRFProtect
+from itsdangerous import TimestampSigner
+from jinja2 import ChoiceLoader, PackageLoader
 from waitress.server import create_server
+from werkzeug.exceptions import HTTPException
 
+from coflab import limits
 from coflab.arguments import whole_number
+from coflab.chem.linkages import LINKAGES
 from coflab.errors import LabError
-from coflab.web.app import LARGEST_REQUEST, create_app
-from coflab.web.jobs import Jobs
-from coflab.web.site import Site
+from coflab.report import explanation_phrases, round_phrases, words
+from coflab.web import forms, messages, record_editor, site
+from coflab.web.forms import LONGEST_NAME
+from coflab.web.pages import batch, bench, entry, explore, imports, plates, progress, samples, settings, start
+from coflab.web.pages.explore import structure_pages
+from coflab.web.pages.samples import record_pages, scan_pages
+from coflab.web.site import Busy, Jobs, Site
+from coflab.wording import change_tag, counted, exact
+
+PASS_LIFETIME = timedelta(days=31)  # Since its last use.
+RENEW_AFTER = timedelta(hours=1)
+SESSION_LIFETIME = timedelta(days=400)  # The longest that browsers keep a cookie.
+NAME_COOKIE = "coflab-name"
+
+
+class Admission:
+    """Guards every request to `app`. Both cookies are signed with the `token`, so a new one voids them."""
+
+    def __init__(self, app: Flask, token: str, *, is_secure: bool) -> None:
+        # Cookies are shared between ports, so each server needs names of its own.
+        name = f"coflab-{hashlib.sha256(token.encode()).hexdigest()[:8]}"
+        self._token = token
+        self._cookie = f"{name}-pass"
+        self._signer = TimestampSigner(token, salt="pass")
+        self._is_secure = is_secure
+        app.config.update(
+            SECRET_KEY=token,
+            SESSION_COOKIE_NAME=name,
+            SESSION_COOKIE_SAMESITE="Lax",
+            SESSION_COOKIE_SECURE=is_secure,
+            SESSION_REFRESH_EACH_REQUEST=False,
+            PERMANENT_SESSION_LIFETIME=SESSION_LIFETIME,
+        )
+        app.before_request(self._admit)
+        app.after_request(self._set_cookies)
+
+    def _admit(self) -> Response | None:
+        has_token = secrets.compare_digest(request.args.get("token", "").encode(), self._token.encode())
+        if not (has_token or self._has_pass(PASS_LIFETIME)):
+            return Response(
+                "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
+            )
+        if request.routing_exception and request.routing_exception.code == 400:
+            return Response("This server does not go by that name.\n", 400, mimetype="text/plain")
+        g.needs_pass = not self._has_pass(RENEW_AFTER)
+        if "user" not in session and (name := request.cookies.get(NAME_COOKIE)):
+            session["user"] = name[:LONGEST_NAME]
+        return None
+
+    def _has_pass(self, newer_than: timedelta) -> bool:
+        return self._signer.validate(request.cookies.get(self._cookie, ""), int(newer_than.total_seconds()))
+
+    def _set_cookies(self, response: Response) -> Response:
+        if session.modified:
+            session.permanent = True
+            if session.get("user"):
+                self._set_cookie(response, NAME_COOKIE, session["user"], SESSION_LIFETIME)
+        if g.get("needs_pass"):
+            self._set_cookie(response, self._cookie, self._signer.sign("admitted").decode(), PASS_LIFETIME)
+        return response
+
+    def _set_cookie(self, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+        response.set_cookie(
+            name, value, max_age=lifetime, secure=self._is_secure, httponly=True, samesite="Lax"
+        )
+
+
+LARGEST_REQUEST = limits.FILE_BYTES + 100_000
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+TROUBLES = {
+    400: "That request did not come from this page, or the page is out of date. Go back, reload it and try "
+    "again.",
+    404: "There is no such page.",
+    413: f"That is over the limit of {limits.FILE_BYTES // 10**6} MB for a file, or too long for a form. "
+    "Nothing was stored.",
+    500: "Something went wrong in coflab itself. The history shows what is stored, and the window that "
+    "runs coflab has the details.",
+}
+
+
+def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
+    """Return the Flask application, which admits only those who have the `token` and use one of `hosts`."""
+    app = Flask(__name__)
+    app.config.update(
+        TRUSTED_HOSTS=list(hosts),
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=LARGEST_REQUEST,
+        MAX_FORM_PARTS=5000,
+    )
+    app.extensions["site"] = served
+    Admission(app, token, is_secure=is_secure)
+    CSRFProtect(app)
+    app.after_request(_add_headers)
+    app.after_request(messages.word_page)
+    app.register_error_handler(Busy, _show_progress)
+    app.register_error_handler(LabError, _show_refusal)
+    app.register_error_handler(HTTPException, _show_http_error)
+    for part in (start, batch, bench, plates, entry, samples, imports, explore, progress, settings):
+        app.register_blueprint(part.pages)
+    for pages in (record_pages, scan_pages, structure_pages):
+        app.register_blueprint(pages)
+    _set_up_templates(app)
+    return app
+
+
+def _add_headers(response: Response) -> Response:
+    # htmx would put the page that it is redirected to inside the present one.
+    if response.location and "HX-Request" in request.headers:
+        response = Response(headers={"HX-Redirect": response.location})
+    response.headers.setdefault("Content-Security-Policy", POLICY)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
+    return response
+
+
+def _show_progress(busy: Busy) -> tuple[str, int]:
+    return render_template("working.html", job=busy.job), 202
+
+
+def _show_refusal(error: LabError) -> tuple[str, int]:
+    return render_template("trouble.html", message=messages.refusal(error)), 422
+
+
+def _show_http_error(error: HTTPException) -> tuple[str, int]:
+    code = error.code or 500
+    return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
+
+
+def _set_up_templates(app: Flask) -> None:
+    """Let the pages use the report's templates, and the helpers that both call."""
+    app.jinja_env.loader = ChoiceLoader([PackageLoader("coflab.web"), PackageLoader("coflab.report.html")])
+    app.jinja_env.trim_blocks = True
+    app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals |= {
+        "words": words,
+        "assessment": explanation_phrases,
+        "round_phrases": round_phrases,
+        "forms": forms,
+        "record_editor": record_editor,
+        "site": site,
+        "change_tag": change_tag,
+        "counted": counted,
+        "exact": exact,
+        "linkages": list(LINKAGES),
+    }
+    app.jinja_env.filters |= {
+        "clipped": words.clipped,
+        "linked": messages.linked,
+        "refusal": messages.refusal,
+    }
+
 
 THREADS = 32  # Each person who waits for the file's lock holds one.
 CONNECTIONS = 1000  # Idle ones count, and a browser keeps up to six open.

@@ -21,7 +21,7 @@ from coflab.loop.recipes import HOUSE
 from coflab.loop.state.tasks import listed_values
 from coflab.results import Result
 from coflab.sheets.values.assay_conditions import condition_key, parse_conditions
-from coflab.web import edits, forms
+from coflab.web import forms
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 from coflab.wording import counted, exact
@@ -87,7 +87,7 @@ def _set_stock(campaign: Campaign) -> Outcome:
 
 
 def _edit_stock(campaign: Campaign) -> Outcome:
-    changed, _, notes = edits.merge(campaign, "stock", lambda: _stored_stock(campaign))
+    changed, _, notes = forms.merge(campaign, "stock", lambda: _stored_stock(campaign))
     if not changed:
         return Outcome(UNCHANGED, notes)
     stocked = campaign.set_stock(
@@ -102,7 +102,7 @@ def _edit_stock(campaign: Campaign) -> Outcome:
 
 
 def _remove_stock(campaign: Campaign) -> Outcome:
-    edits.expect(campaign, "stock", lambda: _stored_stock(campaign))
+    forms.expect(campaign, "stock", lambda: _stored_stock(campaign))
     removed = campaign.remove_stock(text("monomer")).typed
     return Outcome(f"{removed.stock[0].molecule} is off the list.", removed.notes)
 
@@ -139,7 +139,7 @@ def _edit_objective(campaign: Campaign) -> Outcome:
                 return objective_fields(goal)
         raise Conflict(f"{text('name')} has been removed meanwhile.", "Add it again if you want it.")
 
-    changed, merged, notes = edits.merge(campaign, "objective", stored)
+    changed, merged, notes = forms.merge(campaign, "objective", stored)
     if not changed:
         return Outcome(UNCHANGED, notes)
     if changed.keys() == {"goal"} and (merged["at_least"] or merged["at_most"]):
@@ -160,7 +160,7 @@ def _remove_tier(campaign: Campaign) -> Outcome:
 
 
 def _plan(campaign: Campaign) -> Outcome:
-    changed, _, notes = edits.merge(
+    changed, _, notes = forms.merge(
         campaign, "plan", lambda: {"experiments": _number(campaign.plan().typed.planned)}
     )
     if not changed:
@@ -192,7 +192,7 @@ def standard_fields(standard: Conditions) -> dict[str, str]:
 
 
 def _edit_standard(campaign: Campaign) -> Outcome:
-    changed, merged, notes = edits.merge(
+    changed, merged, notes = forms.merge(
         campaign, "conditions", lambda: standard_fields(campaign.conditions().typed.setting)
     )
     if changed.get("agent") and "agent_fraction" not in changed:
@@ -214,7 +214,7 @@ def _once_agreed(
     campaign: Campaign, change: Callable[..., Result[StandardChange]], notes: list[str]
 ) -> Outcome:
     """Change the standard once the sender has agreed to exactly what that does."""
-    preview = edits.steady(campaign, lambda: change(dry_run=True).typed)
+    preview = forms.steady(campaign, lambda: change(dry_run=True).typed)
     if not preview.changed:
         return Outcome(UNCHANGED, notes)
     lines = [f"The standard would go from {preview.before} to {preview.conditions}.", *preview.notes]
@@ -241,10 +241,10 @@ def _vary(campaign: Campaign) -> Outcome:
     shown = request.form.getlist("shown")
     sent = listed_values(key, [value.strip() for value in request.form.getlist("values") if value.strip()])
     refuse_unclear_comma([value for value in sent if value not in shown])
-    stored = edits.steady(campaign, lambda: _stored_values(campaign, key))
+    stored = forms.steady(campaign, lambda: _stored_values(campaign, key))
     if not (sent or shown):
         raise LabError("No value is given.", "Fill in $values.")
-    values = edits.merge_items(stored, shown, sent)
+    values = forms.merge_items(stored, shown, sent)
     if values == stored:
         return Outcome(UNCHANGED)
     return _saved(campaign.vary(key, *values, fix=not values).typed)
@@ -287,7 +287,7 @@ def _set_recipe(campaign: Campaign) -> object:
 
 
 def _add_recipe(campaign: Campaign) -> Outcome:
-    if held := edits.steady(campaign, lambda: _stored_recipe(campaign))["set"]:
+    if held := forms.steady(campaign, lambda: _stored_recipe(campaign))["set"]:
         raise Conflict(
             f"The {text('linkage')} has a house recipe of that name already: {held}.",
             "Edit that one in the list, or give this one another name.",
@@ -296,14 +296,14 @@ def _add_recipe(campaign: Campaign) -> Outcome:
 
 
 def _edit_recipe(campaign: Campaign) -> Outcome:
-    changed, _, notes = edits.merge(campaign, "recipes", lambda: _stored_recipe(campaign))
+    changed, _, notes = forms.merge(campaign, "recipes", lambda: _stored_recipe(campaign))
     if changed:
         return _saved(_set_recipe(campaign))
     return Outcome(UNCHANGED, notes)
 
 
 def _remove_recipe(campaign: Campaign) -> Outcome:
-    edits.expect(campaign, "recipes", lambda: _stored_recipe(campaign))
+    forms.expect(campaign, "recipes", lambda: _stored_recipe(campaign))
     return _saved(campaign.recipes(linkage=[text("linkage")], name=text("name"), remove=True).typed)
 
 
@@ -313,7 +313,7 @@ def calibration_fields(found: Calibrations) -> dict[str, str]:
 
 
 def _store_curve(campaign: Campaign) -> Outcome:
-    edits.expect(campaign, "calibration", lambda: calibration_fields(campaign.calibration().typed))
+    forms.expect(campaign, "calibration", lambda: calibration_fields(campaign.calibration().typed))
     stored = campaign.calibration(
         standards=text("standards"), absorbance=text("absorbance"), wavelength=given("wavelength")
     )

@@ -13,7 +13,7 @@ from benchmarks.claims.speed.jobs import Serving
 from benchmarks.claims.speed.rows import COMMANDS, GROUPS, METHODS, PAGES, command
 from benchmarks.shared.timing import Timing
 from coflab import Campaign, cli
-from coflab.web.app import create_app
+from coflab.web.server import create_app
 from coflab.web.site import Site
 
 

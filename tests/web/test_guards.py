@@ -14,7 +14,7 @@ from web.nginx import reserved_port
 from web.visitors import TOKEN, Visitor, command, in_process
 from werkzeug.datastructures import FileStorage
 
-from coflab.web import app
+from coflab.web import server
 from coflab.web.site import Site
 
 MARKUP = "<img src=x id=planted>\"'</script>{{7*7}}"
@@ -22,7 +22,7 @@ MARKUP = "<img src=x id=planted>\"'</script>{{7*7}}"
 
 def test_every_address_needs_the_token(lab, link):
     before, stranger = dump(), Visitor(link.split("?")[0] + "?token=%C3%A9")
-    rules = app.create_app(Site(Path("lab.db")), "x", []).url_map
+    rules = server.create_app(Site(Path("lab.db")), "x", []).url_map
     fills = {
         "number": 1,
         "key": "k",
@@ -49,7 +49,7 @@ def test_the_link_sets_a_cookie_that_scripts_and_other_sites_cannot_use(lab, lin
 
 def test_use_renews_the_cookie_without_sending_back_an_older_name(lab, monkeypatch):
     site = Site(Path("lab.db").absolute(), is_shared=True)
-    application = app.create_app(site, TOKEN, ["localhost"])
+    application = server.create_app(site, TOKEN, ["localhost"])
     application.config["WTF_CSRF_ENABLED"] = False
     browser, start = application.test_client(), time.time()
     browser.get(f"/who?token={TOKEN}")
@@ -108,7 +108,7 @@ def test_no_page_stores_anything(trained, ana):
         "/record/1", "/import", "/explore", "/explore/heat-map", "/explore/map", "/explore/front",
         "/cof?id=10", "/cof/why?id=10", "/monomer?monomer=TAPT", "/monomer?monomer=Nc1cc(F)c(N)cc1", "/new",
         "/new/ideas", "/progress", "/progress/trust", "/copy/export", "/copy/backup",
-        *(f"/settings/{part}" for part in app.settings.PARTS),
+        *(f"/settings/{part}" for part in server.settings.PARTS),
     ):  # fmt: skip
         assert ana.open(address).status == 200, address
     assert (dump(), set(Path().iterdir())) == (before, files)
@@ -130,7 +130,7 @@ def test_no_argument_breaks_a_page(lab, ana, value):
 
 
 def test_an_upload_over_the_limit_is_refused(lab, monkeypatch):
-    monkeypatch.setattr(app, "LARGEST_REQUEST", 3000)
+    monkeypatch.setattr(server, "LARGEST_REQUEST", 3000)
     with in_process() as link:
         page = Visitor(link).open("/import")
         assert page.send("upload", file=Path(write("big.csv", "id,rate", *["1,5"] * 1000))).status == 413

@@ -9,12 +9,12 @@ from flask import Response
 from lxml import html
 
 from coflab.errors import LabError
-from coflab.web import messages, remedies
-from coflab.web.app import create_app
+from coflab.web import messages
+from coflab.web.server import create_app
 from coflab.web.site import Site
 
 PACKAGE = Path(messages.__file__).parents[1]
-NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "web/server.py", "web/app.py")
+NEVER_ON_A_PAGE = ("commands/", "cli.py", "report/terminal/", "simulation/", "web/server.py")
 # No page has a control for these, so a page leaves out the advice to give one. Before adding to them, make
 # sure that no one is left at a dead end by that.
 TERMINAL_INPUTS = {
@@ -85,16 +85,16 @@ def test_every_input_that_a_message_names_has_a_control_or_is_known_to_have_none
     controls |= set(re.findall(r'\b(?:field|tick|items)\([^,()]+, "(\w+)"', templates))
     controls |= set(re.findall(r'<(?:input(?! type="hidden")|fieldset)[^>]* name="(\w+)"', templates))
     known = controls | messages.CONTROL_OF.keys() | TERMINAL_INPUTS
-    named = [(where, part) for where, text in written for part in remedies.parts(text)]
-    inputs = [(where, part.name) for where, part in named if isinstance(part, remedies.Input)]
+    named = [(where, part) for where, text in written for part in messages.parts(text)]
+    inputs = [(where, part.name) for where, part in named if isinstance(part, messages.Input)]
     assert len(inputs) > 100
     unknown = [f"{where} names ${name}" for where, name in inputs if name not in known]
     assert not unknown, "\n".join(unknown)
 
 
 def test_every_command_that_a_message_names_has_a_page_or_is_known_to_have_none(written):
-    named = [(where, part) for where, text in written for part in remedies.parts(text)]
-    commands = [(where, part.words[0]) for where, part in named if isinstance(part, remedies.Command)]
+    named = [(where, part) for where, text in written for part in messages.parts(text)]
+    commands = [(where, part.words[0]) for where, part in named if isinstance(part, messages.Command)]
     assert len(commands) > 50
     assert [(where, name) for where, name in commands if name not in messages.PLACES] == []
 

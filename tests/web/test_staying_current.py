@@ -14,8 +14,7 @@ from coflab import Campaign
 from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Query
 from coflab.surrogate import ensemble
-from coflab.web.jobs import FIRST_WAIT, Busy, Job, Jobs
-from coflab.web.site import Site
+from coflab.web.site import FIRST_WAIT, Busy, Job, Jobs, Site
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 from bench import write
 from web.visitors import Visitor
 
-from coflab.web import app
+from coflab.web import server as app
 from coflab.web.site import Site
 
 

@@ -17,7 +17,7 @@ from werkzeug.datastructures import FileStorage, MultiDict
 from werkzeug.serving import make_server
 from werkzeug.test import encode_multipart
 
-from coflab.web.app import create_app
+from coflab.web.server import create_app
 from coflab.web.site import Site
 
 TOKEN = "a-token-for-the-tests"

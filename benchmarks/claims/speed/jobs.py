@@ -32,7 +32,7 @@ from benchmarks.shared.timing import (
 )
 from coflab import Campaign
 from coflab.loop.round_settings import Settings
-from coflab.web.app import create_app
+from coflab.web.server import create_app
 from coflab.web.site import Site
 
 WORKING = 202  # The status of a page that shows progress, and asks again.

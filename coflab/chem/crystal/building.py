@@ -5,7 +5,7 @@ van der Waals repulsion is summed here over neighbouring cells, and one smooth t
 Energies are in kcal/mol.
 
 Each monomer is laid flat in its best few rotamers (blocks.py), these are fitted to the net (nets.py), and the
-layer that closes best is relaxed as an eclipsed stack (relaxation.py).
+layer that closes best is relaxed as an eclipsed stack.
 
 stk's periodic honeycomb put the strongest peak within 5% for 1 of 29 published COFs, where this does for 25.
 pyCOFBuilder builds only from its own prepared cores, and takes no SMILES.

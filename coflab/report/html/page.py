@@ -95,8 +95,7 @@ def environment() -> Environment:
         optimized=False,  # Each template is compiled for one page.
     )
     rules = {name: rule.title for name, rule in RULES.items()} | {HYPERVOLUME: HYPERVOLUME_TITLE}
-    jinja.globals |= {"drawing": DRAWING, "phrases": round_phrases, "rules": rules}
-    jinja.globals |= {"quick_phrases": round_phrases}
+    jinja.globals |= {"drawing": DRAWING, "round_phrases": round_phrases, "rules": rules}
     jinja.globals |= {"words": words, "counted": counted, "ruler": words.ruler}
     jinja.filters |= {"clipped": words.clipped, "commands": _commands}
     return jinja

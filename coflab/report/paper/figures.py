@@ -276,8 +276,8 @@ def controls(data: PaperData) -> Chart | Waiting:
     caption = journal_style.caption(
         data,
         f"The rate of {data.about.problem.reaction.formula} production in control and scavenger experiments.",
-        f"The standard conditions are {journal_style.conditions(data.conditions['controls'])}, and each label "
-        "says what was changed.",
+        f"The standard conditions are {journal_style.conditions(data.conditions['controls'])}, "
+        "and each label says what was changed.",
         journal_style.error_bars(summaries, "run"),
         _on_dots(summaries),
         on_hidden,

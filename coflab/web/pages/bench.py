@@ -13,7 +13,7 @@ from coflab.errors import LabError
 from coflab.loop.bench.status import Unsuccessful, unsuccessful
 from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Entry, Screen
-from coflab.loop.search import pending_work
+from coflab.loop.search import look_ups
 from coflab.loop.state.snapshot import Snapshot
 from coflab.web import forms, site
 from coflab.web.forms import text
@@ -33,7 +33,7 @@ def show() -> ResponseReturnValue:
     """
     campaign = site.campaign()
     snapshot = campaign.transactions.read()
-    pending = pending_work.pending(snapshot)
+    pending = look_ups.pending(snapshot)
     shown = pending
     if text("mine"):
         shown = [work for work in pending if (work.owner or "").casefold() == site.user().casefold()]
@@ -66,7 +66,7 @@ def _so_far(snapshot: Snapshot, work: Work) -> list[Entry]:
     found: list[Entry] = []
     if work.task:
         return found
-    for entry in pending_work.entries(snapshot, work.proposed.candidate.label):
+    for entry in look_ups.entries(snapshot, work.proposed.candidate.label):
         if entry.setback:
             found.clear()
         elif entry.round >= work.proposed.round:
@@ -137,7 +137,7 @@ def sheet() -> ResponseReturnValue:
             return render_template(
                 "sheet.html",
                 sheet=bench_sheet(snapshot, round, scale),
-                pending=pending_work.pending(snapshot),
+                pending=look_ups.pending(snapshot),
                 so_far=partial(_so_far, snapshot),
             )
         with TemporaryDirectory() as folder:

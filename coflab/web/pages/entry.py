@@ -12,12 +12,12 @@ from coflab.errors import LabError
 from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Entry, Recorded
 from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
-from coflab.loop.search import pending_work
+from coflab.loop.search import look_ups
 from coflab.loop.state.snapshot import Snapshot
 from coflab.report import words
 from coflab.report.round_phrases import on_candidate
 from coflab.sheets.values.outcomes import OUTCOMES
-from coflab.web import fit_ticks, forms, site
+from coflab.web import forms, record_editor, site
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
 
@@ -51,7 +51,7 @@ def entry() -> ResponseReturnValue:
     if text("for"):
         pool = campaign.transactions.pool
         candidate = pool.candidate(pool.find(text("for")))
-        earlier = pending_work.entries(snapshot, text("for"))
+        earlier = look_ups.entries(snapshot, text("for"))
     asked = _asked_for(snapshot)
     others = [objective for objective in campaign.objectives_typed().objectives[1:] if not objective.known]
     out_of_sight = ""
@@ -75,7 +75,7 @@ def _asked_for(snapshot: Snapshot) -> Work | None:
     if not text("for"):
         return None
     wanted = snapshot.pool.find(text("for")), forms.whole("task")
-    pending = pending_work.pending(snapshot)
+    pending = look_ups.pending(snapshot)
     return next((work for work in pending if (work.proposed.number, work.task) == wanted), None)
 
 
@@ -183,7 +183,7 @@ def _record_measurement(campaign: Campaign, kind: str) -> Recorded:
         value = f"<{text('limit').lstrip('<≤= ')}"
     elif kind == "raw":
         raw = {name: given(name) for name in RAW} | {"calibration": _calibration()}
-        raw["leave_out"] = fit_ticks.chosen()
+        raw["leave_out"] = record_editor.chosen()
 
     return campaign.record(
         text("id"),
@@ -262,7 +262,9 @@ def fit() -> ResponseReturnValue:
     """Show the line through a raw assay while it is being typed. Nothing is stored."""
     typed = {name: text(name) for name in RAW} | {"calibration": _calibration()}
     try:
-        reading = read_reading(site.campaign().transactions, None, Raw(**typed, leave_out=fit_ticks.chosen()))
+        reading = read_reading(
+            site.campaign().transactions, None, Raw(**typed, leave_out=record_editor.chosen())
+        )
         return render_template("fit.html", fit=fit_of(reading))
     except LabError as error:
         return render_template("fit.html", fit=None, error=error)

@@ -1,4 +1,4 @@
-"""Exploring: all candidates as a list and as charts, a page for each, and new monomers."""
+"""Exploring: all candidates as a list and as charts, a page and a structure for each, and new monomers."""
 
 from functools import lru_cache
 
@@ -8,15 +8,16 @@ from markupsafe import Markup
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict, LabError
+from coflab.loop.crystal_structure import as_cif, cif_name
 from coflab.loop.explain import explain
 from coflab.loop.objectives import objective_values
+from coflab.loop.outputs.characterisation_outputs import Structure
 from coflab.loop.outputs.model_outputs import Explanation, Page, Query
 from coflab.loop.predict import show
-from coflab.loop.search.candidate_page import candidate_page
+from coflab.loop.search.look_ups import candidate_page
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
-from coflab.web.jobs import Busy
-from coflab.web.site import Outcome
+from coflab.web.site import Busy, Outcome
 
 pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)
@@ -248,3 +249,43 @@ def _drawn(smiles: str) -> str:
     from coflab.chem.drawing import svg
 
     return svg(smiles, *DRAWING)
+
+
+structure_pages = Blueprint("structures", __name__)
+
+
+def _asked_for() -> Structure:
+    return site.campaign().structure(text("id"), stacking=given("stacking") or "AA", net=given("net")).typed
+
+
+@structure_pages.get("/cof/structure")
+def panel() -> ResponseReturnValue:
+    """Show the structure, or say why it is not built."""
+    try:
+        return render_template("structure.html", id=text("id"), built=_asked_for())
+    except LabError as error:
+        return render_template("structure.html", id=text("id"), refusal=error)
+
+
+@structure_pages.get("/cof/layer.svg")
+def layer() -> Response:
+    """Draw the layer with its pore."""
+    from coflab.report.characterisation_figures import layer_svg
+
+    return Response(layer_svg(_asked_for()), mimetype="image/svg+xml")
+
+
+@structure_pages.get("/cof/pattern.svg")
+def pattern() -> Response:
+    """Draw the simulated powder pattern."""
+    from coflab.report.characterisation_figures import pattern_svg
+
+    return Response(pattern_svg(_asked_for()), mimetype="image/svg+xml")
+
+
+@structure_pages.get("/cof/structure.cif")
+def cif() -> Response:
+    """Download the structure."""
+    built = _asked_for()
+    headers = {"Content-Disposition": f'attachment; filename="{cif_name(built)}.cif"'}
+    return Response(as_cif(built), mimetype="chemical/x-cif", headers=headers)

@@ -18,10 +18,9 @@ from coflab.loop.outputs.record_outputs import Imported
 from coflab.loop.outputs.setup_outputs import GivenName, Stocked
 from coflab.sheets.formats.grid import SKIPPED
 from coflab.sheets.table.questions import NONE, SAME, Reading
-from coflab.web import forms, messages, remedies, site
+from coflab.web import forms, messages, site
 from coflab.web.forms import given, text
-from coflab.web.jobs import without_locals
-from coflab.web.site import Outcome
+from coflab.web.site import Outcome, without_locals
 from coflab.wording import counted
 
 if TYPE_CHECKING:
@@ -340,8 +339,8 @@ def _questions(
         else:
             choices[words] = ()
     for fault in faults:
-        for part in remedies.parts(fault.fix):
-            if isinstance(part, remedies.Input) and part.name == "answer" and part.subject:
+        for part in messages.parts(fault.fix):
+            if isinstance(part, messages.Input) and part.name == "answer" and part.subject:
                 choices.setdefault(part.subject, ())
         if fault.doubt.is_of_sheet:
             choices[fault.doubt.name] = fault.doubt.meanings

@@ -30,9 +30,8 @@ from coflab.loop.bench import status
 from coflab.loop.outputs.round_outputs import Report, Status
 from coflab.loop.report_data.assembly import validation_of
 from coflab.loop.report_data.paper import MOST_COFS, choose, with_records
-from coflab.report import round_phrases
 from coflab.web import charts, forms, messages, site
-from coflab.web.jobs import Busy, RecentCache
+from coflab.web.site import Busy, RecentCache
 
 if TYPE_CHECKING:
     from coflab.report.html.paper_files import Paper
@@ -62,7 +61,6 @@ def show() -> ResponseReturnValue:
     return render_template(
         "progress.html",
         report=report,
-        phrases=round_phrases,
         chart=charts.by_round(report),
         status=transactions.remembered(Status, snapshot, lambda: status.status(snapshot)),
         rounds=rounds,

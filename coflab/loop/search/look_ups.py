@@ -1,16 +1,19 @@
-"""All that a candidate's page shows: what the model expects of it, beside what was measured."""
+"""What the pages look up without a ranking: all about one candidate, and the pending work."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from coflab.db.rows import Objective
+from coflab.db.rows import Objective, Proposal, Task
+from coflab.loop import build_outputs
+from coflab.loop.assays.variations import planned
 from coflab.loop.objectives.objective_values import Scores, described
 from coflab.loop.outputs.common import Goal, Prediction
-from coflab.loop.outputs.model_outputs import Namesake, Shown
+from coflab.loop.outputs.model_outputs import Namesake, Shown, Work
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.predict import show
-from coflab.loop.search.name_search import namesake
+from coflab.loop.search.candidate_search import namesake
 from coflab.loop.state.cycling import Retention
+from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 
 
@@ -121,3 +124,28 @@ def _recycling(samples: list[list[Entry]], retentions: list[Retention]) -> list[
                 ended = [retention for retention in retentions if retention.last.number in later]
                 found.append(Recycling(sorted(cycles, key=lambda entry: entry.measured.cycle), ended))
     return found
+
+
+def pending(snapshot: Snapshot) -> list[Work]:
+    """Return all pending work: the proposed syntheses, and then the tasks."""
+    items: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
+    return [_work(snapshot, item) for item in items]
+
+
+def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
+    work = Work(
+        proposed=build_outputs.awaited(snapshot.pool, item),
+        task=None,
+        conditions={},
+        recipe=None,
+        owner=snapshot.owner(item.candidate),
+        is_excluded=bool(snapshot.excluded[item.candidate - 1]),
+    )
+    if isinstance(item, Task):
+        return replace(work, task=item.id, conditions=planned(snapshot, item).departures, recipe=item.recipe)
+    return work
+
+
+def entries(snapshot: Snapshot, id: str) -> list[Entry]:
+    """Return this lab's live records of one candidate."""
+    return [build_outputs.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]
