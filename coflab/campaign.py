@@ -86,7 +86,7 @@ if TYPE_CHECKING:
         StockEntry,
     )
     from coflab.pool import declaration
-    from coflab.pool.base import Molecule
+    from coflab.pool.candidates import Molecule
 
 # The columns that a table has even when it has no rows.
 HISTORY_COLUMNS = ("id", "value", "bound")

@@ -5,6 +5,9 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 T = TypeVar("T")
 Inline = Annotated[T, "inline"]  # The field's own keys are merged into its owner's. None adds no keys.
 Hidden = Annotated[T, "hidden"]  # The field is for views only, and `plain` leaves it out.
@@ -45,10 +48,6 @@ def _shown(kind: Any) -> list[tuple[str, bool]]:
     """Return the name of each field of a dataclass that is not `Hidden`, and whether it is `Inline`."""
     marks = {field.name: getattr(field.type, "__metadata__", ()) for field in fields(kind)}
     return [(name, "inline" in mark) for name, mark in marks.items() if "hidden" not in mark]
-
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Result(dict[str, Any], Generic[T]):

@@ -12,7 +12,7 @@ from coflab.db.rows import Objective, Parameter
 from coflab.domain.properties import Named, read_name
 from coflab.domain.spelling import keyword, parse_number, quoted
 from coflab.errors import LabError
-from coflab.pool.base import RESERVED
+from coflab.pool.candidates import RESERVED
 from coflab.pool.problem import NUMBER
 from coflab.sheets.pool_file import Columns
 

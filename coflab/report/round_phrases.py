@@ -7,7 +7,7 @@ from coflab.domain.properties import RETENTION
 from coflab.loop.outputs.common import Basis, Goal, Headline, Standing
 from coflab.loop.outputs.round_outputs import Batch, Chosen, RoundTests
 from coflab.loop.state.cycling import DECAYS
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 from coflab.pool.problem import Problem
 from coflab.wording import counted, rounded
 

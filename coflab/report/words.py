@@ -7,7 +7,7 @@ from functools import lru_cache
 from coflab.loop.outputs.common import Front, Goal, Mean, Placed, Prediction, Proposed, Scale
 from coflab.loop.outputs.round_outputs import Outcome
 from coflab.loop.report_data.assembly import ReportData
-from coflab.pool.base import Molecule
+from coflab.pool.candidates import Molecule
 from coflab.sheets.formats.grid import printable
 from coflab.wording import rounded, shown, with_error
 

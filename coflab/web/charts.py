@@ -11,7 +11,7 @@ import numpy as np
 
 from coflab.loop.outputs.common import Front
 from coflab.loop.outputs.round_outputs import Report
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 from coflab.report import descriptions, words
 from coflab.report.descriptions import Description, Spot
 

@@ -43,7 +43,7 @@ def test_a_plan_that_is_used_up_says_so_and_holds_nothing_back(trained):
 
 
 @pytest.mark.parametrize(
-    ("words", "said"), [([8], "give 20"), ([0], "from 1"), ([40, "--clear"], "both"), (["many"], "integer")]
+    ("words", "said"), [([8], "give 20"), ([0], "from 1"), ([40, "--clear"], "both"), (["many"], "valid int")]
 )
 def test_a_plan_that_cannot_be_meant_is_refused(trained, words, said):
     assert said in trained.refused("plan", *words)

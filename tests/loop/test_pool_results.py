@@ -5,7 +5,7 @@ import pytest
 from bench import write
 
 from coflab import Campaign
-from coflab.pool.base import RESERVED, RESULT_KEYS
+from coflab.pool.candidates import RESERVED, RESULT_KEYS
 
 ALCOHOLS = ["C" * length + "O" for length in range(1, 10)]
 

@@ -12,7 +12,7 @@ from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.records import Measurement
 from coflab.loop.recipes import amounts
 from coflab.loop.state.syntheses import attempts
-from coflab.pool.base import Component
+from coflab.pool.candidates import Component
 from coflab.sheets.values.recipe_text import parse_recipe
 
 DCB = "o-DCB/n-BuOH 1:1, 6 M AcOH, 120 °C, 3 d"

@@ -34,7 +34,7 @@ from coflab.loop.state.quick_tests import pending_tests, result_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 
 
 class Unsuccessful(NamedTuple):

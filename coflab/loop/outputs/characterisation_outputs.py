@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from coflab.domain.diffraction import Profile
 from coflab.domain.tauc import TaucPlot
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 from coflab.results import Hidden, Inline
 
 if TYPE_CHECKING:

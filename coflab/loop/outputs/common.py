@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 from coflab.pool.problem import Problem
 from coflab.results import Hidden, Inline
 

@@ -10,7 +10,7 @@ from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import StockEntry
 from coflab.model_summary import Score
-from coflab.pool.base import Candidate, Making, Molecule
+from coflab.pool.candidates import Candidate, Making, Molecule
 from coflab.pool.encoding import Chemistry
 from coflab.results import Hidden, Inline
 

@@ -8,7 +8,7 @@ from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Headline, Mean, Prediction, Scale
-from coflab.pool.base import Candidate, Making
+from coflab.pool.candidates import Candidate, Making
 from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 

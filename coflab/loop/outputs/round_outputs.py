@@ -8,7 +8,7 @@ from coflab.loop.outputs.common import About, Assessment, Front, Headline, Mean,
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.round_settings import Settings
 from coflab.model_summary import Summary
-from coflab.pool.base import Candidate, Making
+from coflab.pool.candidates import Candidate, Making
 from coflab.results import Hidden, Inline
 
 

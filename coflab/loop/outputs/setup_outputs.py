@@ -6,7 +6,7 @@ from pathlib import Path
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
 from coflab.loop.outputs.common import Goal, Mean
-from coflab.pool.base import Molecule
+from coflab.pool.candidates import Molecule
 from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 

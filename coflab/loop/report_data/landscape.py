@@ -20,7 +20,8 @@ from coflab.loop.outputs.model_outputs import TopMonomer
 from coflab.loop.predict.ranking import Ranking, sampled, top_monomers
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.training.forecast import ESTIMATES, Forecast
-from coflab.pool.base import Component, Molecule, Pool
+from coflab.pool.base import Pool
+from coflab.pool.candidates import Component, Molecule
 from coflab.surrogate.similarity import squared_distances
 
 Item = TypeVar("Item")

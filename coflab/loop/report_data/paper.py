@@ -40,7 +40,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts, best_made
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.training.forecast import Forecast
-from coflab.pool.base import Candidate, Molecule
+from coflab.pool.candidates import Candidate, Molecule
 from coflab.pool.encoding import Chemistry
 
 

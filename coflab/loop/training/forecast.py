@@ -39,6 +39,12 @@ from coflab.pool.base import Pool
 from coflab.pool.encoding import Known
 from coflab.wording import counted
 
+if TYPE_CHECKING:
+    from coflab.acquisition.hypervolume import TradeOff
+    from coflab.surrogate.ensemble import Model
+    from coflab.surrogate.quick_trend import QuickGuide
+    from coflab.surrogate.similarity import Prior
+
 
 class KnownValues:
     """A row of `width` values for each candidate that has been asked about."""
@@ -58,12 +64,6 @@ class KnownValues:
             self._known = known, values  # In one assignment, since the pages' threads share it.
         return values[np.searchsorted(known, numbers)]
 
-
-if TYPE_CHECKING:
-    from coflab.acquisition.hypervolume import TradeOff
-    from coflab.surrogate.ensemble import Model
-    from coflab.surrogate.quick_trend import QuickGuide
-    from coflab.surrogate.similarity import Prior
 
 POOR = 1 / 3  # The share of the pool that the hypervolume's reference point beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.

@@ -14,7 +14,8 @@ from coflab.chem.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, l
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import cof_number
-from coflab.pool.base import Candidate, Component, Geometry, Growth, Making, NotYetHere, Pool, as_lists
+from coflab.pool.base import Growth, NotYetHere, Pool, as_lists
+from coflab.pool.candidates import Candidate, Component, Geometry, Making
 from coflab.pool.cofs.cof_spec import Blocks, CofSpec, in_order, qualifier
 from coflab.pool.problem import Problem
 from coflab.wording import exact

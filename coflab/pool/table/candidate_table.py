@@ -13,7 +13,8 @@ from coflab.db.rows import Monomer, PoolRow, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import keyword, plain
 from coflab.errors import LabError
-from coflab.pool.base import Candidate, Component, Pool, as_lists, key_of
+from coflab.pool.base import Pool, as_lists
+from coflab.pool.candidates import Candidate, Component, key_of
 from coflab.pool.problem import Problem, only_for_cofs
 from coflab.sheets.pool_file import heads, means_nothing
 from coflab.sheets.results.result_row import ResultRow

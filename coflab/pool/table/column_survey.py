@@ -9,7 +9,7 @@ from coflab.chem.molecules import as_smiles, read_smiles
 from coflab.domain.spelling import is_blank, keyword, plain, quoted
 from coflab.domain.units import looks_like_unit
 from coflab.errors import LabError
-from coflab.pool.base import RESERVED
+from coflab.pool.candidates import RESERVED
 from coflab.pool.declaration import Plan
 from coflab.pool.table.candidate_table import LONGEST_LABEL, MOST_LABELS, label_key
 from coflab.sheets.pool_file import Columns, heads, means_nothing, no_headings

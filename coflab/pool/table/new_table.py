@@ -9,7 +9,8 @@ from coflab import limits
 from coflab.db.rows import Objective, Parameter, Setup
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
-from coflab.pool.base import RESERVED, Growth
+from coflab.pool.base import Growth
+from coflab.pool.candidates import RESERVED
 from coflab.pool.declaration import Plan, check_columns, read_goals
 from coflab.pool.problem import CATEGORY, KNOWN, MOLECULE, NUMBER, WORDS, Problem
 from coflab.pool.table.adding_rows import checked_pool, read_candidates

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from coflab.arguments import Track
 from coflab.loop.report_data.paper import PaperData
-from coflab.pool.base import Candidate
+from coflab.pool.candidates import Candidate
 from coflab.report.figures.chart import Chart, Row, Waiting, styled
 from coflab.report.figures.sections import PAPER_FILE, Panel, write_table
 from coflab.report.html.page import PAPER_PAGE, environment

@@ -7,7 +7,7 @@ from coflab.chem.linkages import UNIT
 from coflab.loop.outputs.common import Assessment
 from coflab.loop.outputs.model_outputs import Predicted, Ranked, Screened, Shown, TopMonomer
 from coflab.loop.outputs.record_outputs import Advice
-from coflab.pool.base import Making
+from coflab.pool.candidates import Making
 from coflab.pool.encoding import Chemistry
 from coflab.report.explanation_phrases import RULES_ORIGIN, answers
 from coflab.report.terminal import printing

@@ -9,7 +9,7 @@ from coflab.loop.outputs.common import About
 from coflab.loop.outputs.model_outputs import Suggested
 from coflab.loop.outputs.round_outputs import Status
 from coflab.loop.outputs.setup_outputs import Linkages, Names, Restored, Rules, StandardChange
-from coflab.pool.base import Molecule
+from coflab.pool.candidates import Molecule
 from coflab.report.explanation_phrases import RULES_ORIGIN
 from coflab.report.terminal import printing
 from coflab.wording import counted

@@ -11,7 +11,7 @@ from coflab.campaign import Campaign
 from coflab.chem.linkages import UNIT
 from coflab.chem.monomer_names import names_by_key
 from coflab.errors import Conflict, LabError
-from coflab.pool.base import Molecule
+from coflab.pool.candidates import Molecule
 from coflab.web import forms, settings_forms, site
 from coflab.web.pages import bench, progress
 from coflab.web.site import Outcome
