@@ -58,7 +58,7 @@ class Candidate:
     @classmethod
     def of(
         cls, id: str | None, components: tuple[Component, ...], monomers: list[str], title: str
-    ) -> Candidate:
+    ) -> "Candidate":
         """Build a candidate that has no geometry and no name from its components."""
         columns: dict[str, str | float | None] = {key_of(name): value for name, value in components}
         return cls(

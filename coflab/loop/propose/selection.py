@@ -117,7 +117,10 @@ def _sample_moments(forecast: Forecast, sample: np.ndarray) -> tuple[np.ndarray,
 
 def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice:
     """Choose a batch, and store nothing. `snapshot` may be later than the one `forecast` was trained on."""
-    supply = forecast.supply if snapshot is forecast.snapshot else Supply(snapshot, forecast.encoding)
+    if snapshot is forecast.snapshot:
+        supply = forecast.supply
+    else:
+        supply = Supply(snapshot, forecast.encoding)
 
     # Narrow the pool down to the candidates that can be proposed.
     kept, left_out = _kept_and_left_out(snapshot, settings)

@@ -432,7 +432,9 @@ class Snapshot:
         if sample.source:
             return 0, None
         proposal = self.latest_proposal.get(sample.candidate or 0)
-        return (proposal.round, proposal.id) if proposal else (self.round, None)
+        if proposal:
+            return (proposal.round, proposal.id)
+        return (self.round, None)
 
     def judged(self, record: Kind, **changes: Any) -> Kind:
         """Return `record` with `changes`, and marked as being under today's standard or not."""
