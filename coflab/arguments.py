@@ -14,6 +14,9 @@ Id = str | int
 Typed = str | float | None  # A value as a person would type it, such as 12.5 or "12.5 mmol/g/h".
 Series = str | float | Sequence[float] | None  # Readings, as a list or as text such as "0 15 30".
 
+# A function that shows the progress of a slow loop, given its steps and a description.
+Track = Callable[[Iterable[Any], str], Iterable[Any]]
+
 
 class ConditionWords(TypedDict, total=False):
     """Assay conditions as a chemist would type them. Whatever is left out is the campaign's standard."""
@@ -106,9 +109,6 @@ def checked_seed(seed: object) -> int:
     if seed is None:
         return 0
     return whole_number(seed, "seed", 0, LARGEST_SEED)
-
-
-Track = Callable[[Iterable[Any], str], Iterable[Any]]
 
 
 def untracked(steps: Iterable[Any], description: str) -> Iterable[Any]:

@@ -1,10 +1,10 @@
-"""The arrays that pass between chemistry, the surrogate and acquisition, and ways to group their rows.
+"""The arrays that pass between chemistry, the surrogate and acquisition, and small functions on them.
 
 Shapes: n rows, c components in a candidate, m distinct values of one component, F fragments.
 
-The models are fitted to a transformed target (see `TargetTransform`), which has mean 0 and standard
-deviation 1, and on which more is always better. "The transformed scale" is that target's scale, and "real
-units" are those that the chemist measures in.
+The models are fitted to a transformed target (see `TargetTransform`), which has mean 0 and standard deviation
+1, and on which more is always better. "The transformed scale" is that target's scale, and "real units" are
+those that the chemist measures in.
 """
 
 from __future__ import annotations
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 
 # The families of a molecule's descriptors that the surrogate also compares on their own.
 LEVELS, LAYOUT = "frontier levels", "layout"
+
+MODELS = ("ensemble", "nets", "gp")
+FEWEST_CANDIDATES = 4  # With fewer, a prediction would be little more than the prior.
+Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +147,16 @@ class Joint:
     covariance: Callable[[np.ndarray], np.ndarray]  # from k row indices to those (n, k) columns
 
 
+def can_be_modelled(candidate: np.ndarray, values: np.ndarray) -> bool:
+    """Return whether the (n,) `values` are of enough distinct candidates, and are not all equal."""
+    return len(np.unique(candidate)) >= FEWEST_CANDIDATES and bool(values.min() < values.max())
+
+
+def enough_to_predict(observations: Observations) -> bool:
+    """Return whether a model can be fitted to these observations."""
+    return can_be_modelled(observations.candidate, observations.values)
+
+
 def is_same(first: Any, second: Any) -> bool:
     """Return whether two arrays, or any dataclasses or tuples of them, hold exactly the same values."""
     if first is second:
@@ -206,18 +220,3 @@ def shared_groups(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         case += is_shared * case.dtype.type(1 << bit)
         kinds[:, kind] = (np.arange(len(kinds)) >> bit) & 1
     return case, kinds
-
-
-MODELS = ("ensemble", "nets", "gp")
-FEWEST_CANDIDATES = 4  # With fewer, a prediction would be little more than the prior.
-Z80 = 1.2815515655446004  # An 80% interval reaches this many standard deviations either way.
-
-
-def can_be_modelled(candidate: np.ndarray, values: np.ndarray) -> bool:
-    """Return whether the (n,) `values` are of enough distinct candidates, and are not all equal."""
-    return len(np.unique(candidate)) >= FEWEST_CANDIDATES and bool(values.min() < values.max())
-
-
-def enough_to_predict(observations: Observations) -> bool:
-    """Return whether a model can be fitted to these observations."""
-    return can_be_modelled(observations.candidate, observations.values)

@@ -14,6 +14,21 @@ Hidden = Annotated[T, "hidden"]  # The field is for views only, and `plain` leav
 _SIMPLE = str | int | float
 
 
+class Result(dict[str, Any], Generic[T]):
+    """A result as a dict of plain values.
+
+    `typed` is the dataclass that it was made from, which is what the terminal and the pages draw.
+    """
+
+    def __init__(self, typed: T) -> None:
+        super().__init__(plain(typed))
+        self.typed = typed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as an ordinary dict, so that a saved result does not depend on coflab's own classes."""
+        return dict, (dict(self),)
+
+
 def plain(value: object) -> Any:
     """Return the value with every dataclass in it turned into a dict, and every tuple into a list."""
     if value is None or isinstance(value, _SIMPLE):
@@ -48,21 +63,6 @@ def _shown(kind: Any) -> list[tuple[str, bool]]:
     """Return the name of each field of a dataclass that is not `Hidden`, and whether it is `Inline`."""
     marks = {field.name: getattr(field.type, "__metadata__", ()) for field in fields(kind)}
     return [(name, "inline" in mark) for name, mark in marks.items() if "hidden" not in mark]
-
-
-class Result(dict[str, Any], Generic[T]):
-    """A result as a dict of plain values.
-
-    `typed` is the dataclass that it was made from, which is what the terminal and the pages draw.
-    """
-
-    def __init__(self, typed: T) -> None:
-        super().__init__(plain(typed))
-        self.typed = typed
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle as an ordinary dict, so that a saved result does not depend on coflab's own classes."""
-        return dict, (dict(self),)
 
 
 def as_frame(items: Sequence[object], about: object = None, columns: Sequence[str] = ()) -> "pd.DataFrame":

@@ -1,10 +1,12 @@
 """What a pick asks of the lab: how likely it is to form, and the monomers to buy or make.
 
-These are a chemist's rules of thumb, not fitted values. Stock lists and real failures override them.
+The functions give the ease of getting a monomer and the chance that a COF forms. They are a chemist's rules
+of thumb, not fitted values, and stock lists and real failures override them.
 
-A flat price cannot keep a batch makeable: it buys too much in some campaigns and too little in others. So a
-batch has an allowance of each kind of effort, within which it is cheap and past which it is dear.
-benchmarks/claims/batches.py measures the result.
+`Purchases` holds the hard limits on an order, and `Effort` the cost of a pick. A flat price cannot keep a
+batch makeable: it buys too much in some campaigns and too little in others. So a batch has an allowance of
+each kind of effort, within which it is cheap and past which it is dear. benchmarks/claims/batches.py measures
+the result.
 """
 
 import math
@@ -30,6 +32,24 @@ USUAL_SUCCESS = 0.85  # The share of syntheses that work, as in surrogate/succes
 PRIOR_SYNTHESES = 2  # A recipe is judged as if it had also done as usual this many times.
 FAILURE = -0.5  # What a failed synthesis counts as, in standard deviations from the mean result.
 FLOOR = 0.01  # Keeps the logarithm finite.
+
+# For `Purchases` and `Effort`.
+SLACK = 1e-9  # Prices that add up to the budget on paper must fit in floating point too.
+
+# The allowances, as shares of a batch and rounded up.
+OFF_SHELF, NEW, UNPUBLISHED, MADE = 3 / 8, 2 / 8, 1 / 8, 1 / 8
+# The share of a batch that may rest on a monomer which has to be made: after one assay, and after more.
+UNREPEATED_STAKE, REPEATED_STAKE = 2 / 8, 4 / 8
+# In multiples of the monomer cost.
+OFF_SHELF_PRICE = 20.0  # Past the allowance.
+NEW_PRICE_WITHIN, NEW_PRICE_PAST = 1 / 3, 3.0  # Within the allowance, and past it.
+# In multiples of the availability weight.
+UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
+TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.
+MAKING_PRICE = 0.5  # For a monomer that has to be made. Past the allowance, it is a last resort.
+LAST_RESORT = 40.0
+# A COF of two new monomers cannot say which was to blame, and picks that share one can all fail with it.
+BLIND_PRICE, STAKE_PRICE = 1.0, 0.6
 
 
 def estimated_ease(sa_scores: np.ndarray, usage: list[str]) -> np.ndarray:
@@ -89,24 +109,6 @@ def bonus(availability: np.ndarray, weight: float) -> np.ndarray:
     It is never positive. At weight 1, being half as available costs 0.7 standard deviations.
     """
     return weight * np.log(np.maximum(availability, FLOOR))
-
-
-SLACK = 1e-9  # Prices that add up to the budget on paper must fit in floating point too.
-
-# The allowances, as shares of a batch and rounded up.
-OFF_SHELF, NEW, UNPUBLISHED, MADE = 3 / 8, 2 / 8, 1 / 8, 1 / 8
-# The share of a batch that may rest on a monomer which has to be made: after one assay, and after more.
-UNREPEATED_STAKE, REPEATED_STAKE = 2 / 8, 4 / 8
-# In multiples of the monomer cost.
-OFF_SHELF_PRICE = 20.0  # Past the allowance.
-NEW_PRICE_WITHIN, NEW_PRICE_PAST = 1 / 3, 3.0  # Within the allowance, and past it.
-# In multiples of the availability weight.
-UNPUBLISHED_PRICE = 3.0  # Past the allowance. Within it, such a monomer costs only its trouble.
-TROUBLE_PRICE = 0.3  # For each factor of e by which a monomer is harder to get than a common one.
-MAKING_PRICE = 0.5  # For a monomer that has to be made. Past the allowance, it is a last resort.
-LAST_RESORT = 40.0
-# A COF of two new monomers cannot say which was to blame, and picks that share one can all fail with it.
-BLIND_PRICE, STAKE_PRICE = 1.0, 0.6
 
 
 def distinct(members: np.ndarray) -> np.ndarray:
@@ -225,7 +227,7 @@ class Effort:
     purchases: Purchases
     size: int  # the number of picks in the batch
     weight: float  # the availability weight
-    trouble: np.ndarray  # (m,) from `feasibility.trouble`
+    trouble: np.ndarray  # (m,) from the function `trouble`
     unpublished: np.ndarray  # (m,) bool
     late: np.ndarray  # (m,) bool: would arrive after the round
     to_make: np.ndarray  # (m,) bool: not sold, and not on the shelf

@@ -1,9 +1,11 @@
-"""The acquisition functions for one objective, and UCB's schedule. To add one, give it an entry in `RULES`.
+"""The acquisition functions for one objective, and the weight that UCB puts on the sd.
 
-torch and BoTorch are imported only when a rule runs, so that a first batch and `--help` need neither.
+To add a function, give it an entry in `RULES`. torch and BoTorch are imported only when a rule runs, so that
+a first batch and `--help` need neither.
 
-The weight is higher while the top looks far off, and lower as the experiments run out. The terms for distance
-and skew and the long shots earn their place: without them, the replays found 5% fewer hits.
+`exploration` gives UCB's weight. It is higher while the top looks far off, and lower as the experiments run
+out. The terms for distance and skew and the long shots earn their place: without them, the replays found 5%
+fewer hits.
 """
 
 from __future__ import annotations
@@ -15,9 +17,7 @@ import numpy as np
 
 from coflab.search_defaults import LEARNED, Learned
 
-if TYPE_CHECKING:  # so that help can list the rules without waiting for NumPy
-    import numpy as np
-
+if TYPE_CHECKING:
     from coflab.arrays import Joint
 
 HOPEFUL_WEIGHT = 3.2  # The weight on the sd where no candidate with a chance may be passed over.
@@ -27,6 +27,15 @@ FRONT_WEIGHT = 0.7
 # With several objectives, this takes the place of the rules below. It lives in hypervolume.py.
 HYPERVOLUME = "hypervolume"
 HYPERVOLUME_TITLE = "BoTorch's expected gain in hypervolume"
+
+# For UCB's weight.
+TOP = 0.02  # The share of the candidates that count as finds.
+NEAREST = 0.004  # The quantile of the open candidates' distances that stands for the most hopeful.
+DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0  # The distance to the top and the skew are clipped to these.
+LONG_SHOT_EVERY = 8
+# In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
+LIBRARY_SHARE = 0.5
+LEVELS = 64  # The size of the grid on which `top_level` is found.
 
 
 class AcquisitionInputs(NamedTuple):
@@ -97,15 +106,6 @@ RULES = {
 }
 # For the prior and the assay model, which are plain NumPy: loading torch would take longer than they do.
 UCB_WITHOUT_TORCH = Rule(RULES["ucb"].title, _upper_bound_without_torch)
-
-
-TOP = 0.02  # The share of the candidates that count as finds.
-NEAREST = 0.004  # The quantile of the open candidates' distances that stands for the most hopeful.
-DISTANCES, MOST_SKEW = (-1.0, 2.0), 2.0  # The distance to the top and the skew are clipped to these.
-LONG_SHOT_EVERY = 8
-# In a library most of what is unknown has to be bought first, and the strangest monomers are the least known.
-LIBRARY_SHARE = 0.5
-LEVELS = 64  # The size of the grid on which `top_level` is found.
 
 
 def top_level(mean: np.ndarray, sd: np.ndarray) -> float:

@@ -1,7 +1,7 @@
-"""The built-in monomers, the forms in which they are sold, and the published COFs (from CURATED-COFs).
+"""The built-in monomers, the forms in which they are sold, and the index of published COFs.
 
-scripts/index_published.py makes the index. It holds no structures, only the first block of each monomer's
-InChIKey, since the source has no stereochemistry. Needs no RDKit.
+scripts/index_published.py makes that index from CURATED-COFs. It holds no structures, only the first block of
+each monomer's InChIKey, since the source has no stereochemistry. Only `reagent_of` needs RDKit.
 """
 
 import csv
@@ -50,9 +50,13 @@ _NAMESAKES = {
     999: "a polyamine-bearing olefin framework that captures CO2 from air",
 }
 
-
 # Each file's COFs are numbered before the next one's, so a file never changes once it is released.
 EDITIONS = ("monomers.csv", "more_monomers.csv", "other_monomers.csv")
+
+# The names of published COFs.
+LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
+_OUR_ID = re.compile(r"(cof)?\d+(cof)?")
+_OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # As in Liao's Por-COF and Gao_PT-COF.
 
 
 class LibraryMonomer(NamedTuple):
@@ -62,36 +66,6 @@ class LibraryMonomer(NamedTuple):
     abbreviation: str
     smiles: str
     usage: str
-
-
-@cache
-def editions() -> list[list[LibraryMonomer]]:
-    """Return the monomers of each file in `EDITIONS`."""
-    tables = (data_text(name) for name in EDITIONS)
-    return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
-
-
-def builtin() -> list[LibraryMonomer]:
-    """Return all the built-in monomers, in the order in which they are numbered."""
-    return [entry for edition in editions() for entry in edition]
-
-
-@cache
-def supply_labels() -> dict[str, str]:
-    """Return `SOLD` or `MADE` for each built-in monomer, by its key. The labels are model-labelled.
-
-    A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
-    """
-    table = data_text("supply.csv")
-    labels = {entry.abbreviation: SOLD for entry in builtin()}
-    labels |= {entry.abbreviation: MADE for entry in builtin() if entry.usage == "rare"}
-    labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
-    return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
-
-
-def published_namesake(number: int) -> str | None:
-    """Return a few words on the well-known published COF-<number>, if there is one."""
-    return _NAMESAKES.get(number)
 
 
 class Reagent(NamedTuple):
@@ -133,23 +107,6 @@ _REAGENTS = {
 }
 
 
-def reagent_of(key: str) -> Reagent:
-    """Return the form in which the monomer with this `identity` is usually sold."""
-    return _reagents_by_key().get(key, Reagent())
-
-
-@cache
-def _reagents_by_key() -> dict[str, Reagent]:
-    from coflab.chem.molecules import identity
-
-    return {identity(smiles): reagent for smiles, reagent in _REAGENTS.items()}
-
-
-LONGEST_GENERIC = 3  # Letters and digits in a name, beside "COF".
-_OUR_ID = re.compile(r"(cof)?\d+(cof)?")
-_OWNER = re.compile(r"^[A-Z][a-z]+('s |_)(?=\w+-COF)")  # As in Liao's Por-COF and Gao_PT-COF.
-
-
 @dataclass(frozen=True)
 class Publication:
     """The name under which a COF was published, and the paper's DOI."""
@@ -178,6 +135,48 @@ class NamedCof:
     route: str = IMINE
 
 
+@cache
+def editions() -> list[list[LibraryMonomer]]:
+    """Return the monomers of each file in `EDITIONS`."""
+    tables = (data_text(name) for name in EDITIONS)
+    return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
+
+
+def builtin() -> list[LibraryMonomer]:
+    """Return all the built-in monomers, in the order in which they are numbered."""
+    return [entry for edition in editions() for entry in edition]
+
+
+@cache
+def supply_labels() -> dict[str, str]:
+    """Return `SOLD` or `MADE` for each built-in monomer, by its key. The labels are model-labelled.
+
+    A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
+    """
+    table = data_text("supply.csv")
+    labels = {entry.abbreviation: SOLD for entry in builtin()}
+    labels |= {entry.abbreviation: MADE for entry in builtin() if entry.usage == "rare"}
+    labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
+    return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
+
+
+def published_namesake(number: int) -> str | None:
+    """Return a few words on the well-known published COF-<number>, if there is one."""
+    return _NAMESAKES.get(number)
+
+
+def reagent_of(key: str) -> Reagent:
+    """Return the form in which the monomer with this `identity` is usually sold."""
+    return _reagents_by_key().get(key, Reagent())
+
+
+@cache
+def _reagents_by_key() -> dict[str, Reagent]:
+    from coflab.chem.molecules import identity
+
+    return {identity(smiles): reagent for smiles, reagent in _REAGENTS.items()}
+
+
 def skeleton(key: str) -> str:
     """Return the first block of an InChIKey, which leaves out the stereochemistry."""
     return key.split("-")[0]
@@ -187,7 +186,7 @@ def skeleton(key: str) -> str:
 def index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
     """Return the publications of each route and set of monomer skeletons, oldest first."""
     found: dict[tuple[str, frozenset[str]], list[Publication]] = defaultdict(list)
-    for cof in _cofs():
+    for cof in _published_cofs():
         known = found[cof.route, frozenset(cof.monomers)]
         if cof.doi or not known:
             known.append(Publication(cof.name, cof.doi))
@@ -207,7 +206,7 @@ def papers_using(key: str) -> int:
 @cache
 def _papers() -> dict[str, set[str]]:
     papers: dict[str, set[str]] = defaultdict(set)
-    for row in _rows("published.csv"):
+    for row in _data_rows("published.csv"):
         for role in ("amine", "aldehyde"):
             papers[row[role]].add(row["doi"].casefold())
     return papers
@@ -220,7 +219,7 @@ def named(name: str) -> list[NamedCof]:
         return []
     is_monomer = bool(meanings(name))  # TAPB is not short for TAPB-COF.
     pairs: dict[object, NamedCof] = {}
-    for cof in _names().get(spelt, ()):
+    for cof in _cofs_by_name().get(spelt, ()):
         if not is_monomer or _spelt(cof.name) == spelt:
             pairs.setdefault((cof.monomers, cof.route), cof)
     return list(pairs.values())
@@ -233,7 +232,7 @@ def is_generic(name: str) -> bool:
 
 def known_names() -> list[str]:
     """Return the name of every published COF in the index."""
-    return [cof.name for cof in _cofs()]
+    return [cof.name for cof in _published_cofs()]
 
 
 def _spelt(name: str) -> str:
@@ -253,25 +252,26 @@ def _variants(name: str) -> set[str]:
 
 
 @cache
-def _cofs() -> list[NamedCof]:
+def _published_cofs() -> list[NamedCof]:
     cofs = [
-        NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"])) for row in _rows("published.csv")
+        NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"]))
+        for row in _data_rows("published.csv")
     ]
     keys = {compound.abbreviation: compound.key for compound in library_compounds()}
-    for row in _rows("cof_names.csv"):  # It gives built-in monomers, by their abbreviations.
+    for row in _data_rows("cof_names.csv"):  # It gives built-in monomers, by their abbreviations.
         monomers = tuple(skeleton(keys[word]) for word in row["monomers"].split(" + "))
         cofs.append(NamedCof(row["name"], row["doi"] or None, monomers, row["route"]))
     return cofs
 
 
 @cache
-def _names() -> dict[str, list[NamedCof]]:
+def _cofs_by_name() -> dict[str, list[NamedCof]]:
     names = defaultdict(list)
-    for cof in _cofs():
+    for cof in _published_cofs():
         for variant in set().union(*map(_variants, {cof.name, _OWNER.sub("", cof.name)})):
             names[variant].append(cof)
     return dict(names)
 
 
-def _rows(table: str) -> list[dict[str, str]]:
+def _data_rows(table: str) -> list[dict[str, str]]:
     return list(csv.DictReader(data_text(table).splitlines()))

@@ -1,7 +1,8 @@
 """Repeat units: building one from its monomers, reading one, and cleaving it into its monomers.
 
-Every link is hydrolysed, and the pieces are then rejoined at their `*` until they make copies of one
-amine and one aldehyde. That works wherever the unit was cut, and needs no numbers on the `*`.
+`condense` builds a unit, `read_unit` checks one that was drawn, and `cleave` takes one apart. To do so, it
+hydrolyses every link, and then rejoins the pieces at their `*` until they make copies of one amine and one
+aldehyde. That works wherever the unit was cut, and needs no numbers on the `*`.
 """
 
 import re
@@ -31,6 +32,8 @@ from coflab.chem.molecules import (
 from coflab.chem.monomers import mass_of, read_monomer, split_ions
 from coflab.errors import LabError
 
+FEWEST_UNIT_ATOMS = 3  # *c1nc(*)nc(*)n1 and its like have six; fewer than three is a slip.
+
 _CARBON, _OXYGEN = 6, 8
 # Matches begin with the N and the C of a link.
 _LINK_PATTERNS = (
@@ -47,7 +50,7 @@ _HALF_LINKS = tuple(
     )
 )
 _ALPHA_CARBON = Chem.MolFromSmarts("[#6;$([#6](=[#0])-[#6]=O)]")
-# Bounds on the search, which only a unit that is no clean condensation comes near.
+# Bounds on the search for monomers, which only a unit that is no clean condensation comes near.
 MOST_READINGS = 300
 MOST_BALANCINGS = 20
 MOST_JOINS = 3_000
@@ -55,201 +58,6 @@ MOST_JOINS = 3_000
 Pair = tuple[str, str]  # The SMILES of the amine and of the aldehyde.
 # The `*` and its neighbour in each link that a cut runs through: on the amine side, then the aldehyde side.
 Halves = tuple[list[tuple[int, ...]], list[tuple[int, ...]]]
-
-
-def monomers_of(unit: Chem.Mol) -> Pair | None:
-    """Return the canonical SMILES of the amine and the aldehyde, if the unit is made of just those two."""
-    main, ions = split_ions(unit)
-    if any(dummies(ion) or not Chem.GetFormalCharge(ion) for ion in ions):
-        return None
-    links = _links(main)
-    assembly = _Assembly(ions)
-    readings = _half_link_readings(main)
-    attempts = ((cut, halves) for cut in _links_to_cut(main, links) for halves in readings)
-    for cut, halves in islice(attempts, MOST_READINGS):
-        pairs = set(assembly.finish(_hydrolyse(main, cut, halves), {}))
-        if len(cut) < len(links):
-            pairs = set(filterfalse(_is_half_condensed, pairs))
-        if pairs:
-            return min(pairs, key=lambda pair: (sum(map(_distinct_atoms, pair)), pair))
-    return None
-
-
-def holds_link(smiles: str) -> bool:
-    """Return whether a molecule holds an imine or a β-ketoenamine link."""
-    return bool(_links(Chem.MolFromSmiles(smiles)))
-
-
-def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
-    return [match for pattern in _LINK_PATTERNS for match in find(mol, pattern)]
-
-
-def _links_to_cut(unit: Chem.Mol, links: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], ...]]:
-    """Yield the sets of links to try cutting, starting with all of them.
-
-    A monomer may hold a C=N of its own, so one class of links is then spared, then two, and so on. A capped
-    fragment is only cut at every link, or a monomer could be made up from any framework of three.
-    """
-    if dummies(unit):
-        classes = _link_classes(unit, links)
-        for size in range(len(classes), 0, -1):
-            for chosen in combinations(classes, size):
-                yield sum(chosen, ())
-    elif links:
-        yield tuple(links)
-
-
-def _link_classes(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
-    """Group the links by the two pieces that they join."""
-    draft = Chem.RWMol(mol)
-    for link in links:
-        draft.RemoveBond(*link)
-    piece: dict[int, str] = {}
-    for atoms in Chem.GetMolFrags(draft):
-        piece |= dict.fromkeys(atoms, Chem.MolFragmentToSmiles(mol, atoms, isomericSmiles=False))
-    classes = defaultdict(list)
-    for nitrogen, carbon in links:
-        classes[piece[nitrogen], piece[carbon]].append((nitrogen, carbon))
-    return [tuple(classes[key]) for key in sorted(classes)]
-
-
-def _is_half_condensed(pair: Pair) -> bool:
-    """Return whether one monomer holds the other, as when a COF of three monomers is read as one of two."""
-    for monomer, partner in (pair, pair[::-1]):
-        mol = Chem.MolFromSmiles(monomer)
-        if identity(partner) in map(identity, _hydrolyse(mol, tuple(_links(mol)), ([], []))):
-            return True
-    return False
-
-
-def _distinct_atoms(smiles: str) -> int:
-    """Count the symmetry classes of atoms. Of several readings, the most symmetric is the one meant."""
-    return len(set(Chem.CanonicalRankAtoms(Chem.MolFromSmiles(smiles), breakTies=False)))
-
-
-def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
-    """Return the choices of which `*` lie in the middle of a link, likeliest first.
-
-    There is a choice because `*=N` could also be half of an azo group.
-    """
-    found = [(list(find(unit, amine)), list(find(unit, aldehyde))) for amine, aldehyde in _HALF_LINKS]
-    balanced = []
-    for amine, aldehyde in found:
-        size = min(len(amine), len(aldehyde))
-        sides = (list(islice(combinations(side, size), MOST_BALANCINGS)) for side in (amine, aldehyde))
-        balanced.append(list(product(*sides)))
-    readings: list[Halves] = [
-        ([end for amine, _ in way for end in amine], [end for _, aldehyde in way for end in aldehyde])
-        for way in islice(product(*balanced), MOST_BALANCINGS)
-    ]
-    # The last suits a node drawn with all its partners, whose far ends are all of one kind.
-    unpaired: list[Halves] = [([], []), found[0]]
-    for reading in unpaired:
-        if reading not in readings:
-            readings.append(reading)
-    return readings
-
-
-def _hydrolyse(unit: Chem.Mol, links: tuple[tuple[int, ...], ...], halves: Halves) -> list[str]:
-    """Add water across these links and half links, and return the SMILES of the pieces."""
-    draft = editable(unit)
-    spent = []
-    for nitrogen, carbon in links:
-        order = draft.GetBondBetweenAtoms(nitrogen, carbon).GetBondType()
-        draft.RemoveBond(nitrogen, carbon)
-        draft.AddBond(carbon, draft.AddAtom(Chem.Atom(_OXYGEN)), order)
-        reset_hydrogens(draft.GetAtomWithIdx(nitrogen))
-    for star, atom in halves[0]:
-        spent.append(star)
-        if draft.GetAtomWithIdx(atom).GetAtomicNum() == _CARBON:
-            spent.append(atom)
-    for star, atom in halves[1]:
-        if (atom,) in find(unit, _ALPHA_CARBON):  # The CH went with the amine half.
-            draft.ReplaceAtom(star, Chem.Atom(_CARBON))
-            draft.AddBond(star, draft.AddAtom(Chem.Atom(_OXYGEN)), Chem.BondType.SINGLE)
-        else:
-            draft.ReplaceAtom(star, Chem.Atom(_OXYGEN))
-    for index in sorted(set(spent), reverse=True):
-        draft.RemoveAtom(index)
-    for bond in draft.GetBonds():
-        if bond.GetStereo() and len(bond.GetStereoAtoms()) < 2:
-            bond.SetStereo(Chem.BondStereo.STEREONONE)
-    Chem.SanitizeMol(draft)
-    # Whole monomers first, then the largest pieces: they settle soonest what the rest must become.
-    return sorted(Chem.MolToSmiles(draft).split("."), key=lambda piece: ("*" in piece, -len(piece), piece))
-
-
-class _Assembly:
-    """A depth-first search for a way to rejoin pieces into one amine and one aldehyde."""
-
-    def __init__(self, ions: list[Chem.Mol]) -> None:
-        self.ions = sorted({(Chem.MolToSmiles(ion), Chem.GetFormalCharge(ion)) for ion in ions})
-        self.joins = count()
-
-    def finish(self, pieces: list[str], found: dict[str, str]) -> Iterator[Pair]:
-        """Yield every way to use up `pieces`, given the monomers `found` so far, by role."""
-        while pieces and "*" not in pieces[0]:
-            try:
-                monomer = read_monomer(self._with_ions(pieces[0]))
-            except LabError:
-                return
-            earlier = read_monomer(found.get(monomer.role, monomer.smiles))
-            if monomer.role not in (AMINE, ALDEHYDE) or earlier.key != monomer.key:
-                return
-            pieces = pieces[1:]
-            found = {monomer.role: monomer.smiles, **found}
-        if not pieces:
-            if len(found) == 2:
-                yield found[AMINE], found[ALDEHYDE]
-            return
-        growing, *rest = pieces
-        for other in dict.fromkeys(reversed(rest)):
-            left = list(rest)
-            left.remove(other)
-            for joined in _joinings(growing, other):
-                if next(self.joins) > MOST_JOINS:
-                    return
-                yield from self.finish([joined, *left], found)
-
-    def _with_ions(self, piece: str) -> str:
-        """Return the SMILES of a piece with the counter-ions that balance its charge."""
-        if not self.ions:
-            return piece
-        charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece))
-        for ion, ion_charge in self.ions:
-            if charge * ion_charge < 0:
-                return ".".join([piece, *[ion] * (-charge // ion_charge)])
-        return piece
-
-
-@lru_cache(maxsize=4096)
-def _joinings(growing: str, other: str) -> tuple[str, ...]:
-    """Return every way to bond the first `*` of one piece to a `*` of another, without mixing NH2 and CHO."""
-    results = {}
-    for marked, marked_other in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
-        joined = Chem.molzip(marked, marked_other)
-        Chem.SanitizeMol(joined)
-        if len({group.role for group in groups_of(joined, AMINE, ALDEHYDE)}) < 2:
-            results[Chem.MolToSmiles(joined)] = True
-    return tuple(results)
-
-
-def _marked_ends(growing: Chem.Mol, other: Chem.Mol) -> Iterator[tuple[Chem.Mol, Chem.Mol]]:
-    """Yield the two pieces with each pair of matching `*` marked in turn, for `Chem.molzip`."""
-    end = dummies(growing)[0]
-    end.SetAtomMapNum(1)
-    for partner in dummies(other):
-        if end.GetDegree() == partner.GetDegree() == 1 and _order(partner) == _order(end):
-            partner.SetAtomMapNum(1)
-            yield growing, other
-            partner.SetAtomMapNum(0)
-
-
-def _order(star: Chem.Atom) -> float:
-    return star.GetBonds()[0].GetBondTypeAsDouble()
-
-
-FEWEST_UNIT_ATOMS = 3  # *c1nc(*)nc(*)n1 and its like have six; fewer than three is a slip.
 
 
 @dataclass(frozen=True)
@@ -397,4 +205,196 @@ def read_unit(smiles: str) -> str:
 @lru_cache(maxsize=4096)
 def cleave(repeat_unit: str) -> tuple[str, str] | None:
     """Return the amine and the aldehyde that condense to this unit, or None if no single pair does."""
-    return monomers_of(Chem.MolFromSmiles(Chem.MolToSmiles(read_smiles(repeat_unit))))
+    return _monomers_of(Chem.MolFromSmiles(Chem.MolToSmiles(read_smiles(repeat_unit))))
+
+
+def _monomers_of(unit: Chem.Mol) -> Pair | None:
+    """Return the canonical SMILES of the amine and the aldehyde, if the unit is made of just those two."""
+    main, ions = split_ions(unit)
+    if any(dummies(ion) or not Chem.GetFormalCharge(ion) for ion in ions):
+        return None
+    links = _links(main)
+    assembly = _Assembly(ions)
+    readings = _half_link_readings(main)
+    attempts = ((cut, halves) for cut in _links_to_cut(main, links) for halves in readings)
+    for cut, halves in islice(attempts, MOST_READINGS):
+        pairs = set(assembly.finish(_hydrolyse(main, cut, halves), {}))
+        if len(cut) < len(links):
+            pairs = set(filterfalse(_is_half_condensed, pairs))
+        if pairs:
+            return min(pairs, key=lambda pair: (sum(map(_distinct_atoms, pair)), pair))
+    return None
+
+
+def holds_link(smiles: str) -> bool:
+    """Return whether a molecule holds an imine or a β-ketoenamine link."""
+    return bool(_links(Chem.MolFromSmiles(smiles)))
+
+
+def _links(mol: Chem.Mol) -> list[tuple[int, ...]]:
+    return [match for pattern in _LINK_PATTERNS for match in find(mol, pattern)]
+
+
+def _links_to_cut(unit: Chem.Mol, links: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], ...]]:
+    """Yield the sets of links to try cutting, starting with all of them.
+
+    A monomer may hold a C=N of its own, so one class of links is then spared, then two, and so on. A capped
+    fragment is only cut at every link, or a monomer could be made up from any framework of three.
+    """
+    if dummies(unit):
+        classes = _link_classes(unit, links)
+        for size in range(len(classes), 0, -1):
+            for chosen in combinations(classes, size):
+                yield sum(chosen, ())
+    elif links:
+        yield tuple(links)
+
+
+def _link_classes(mol: Chem.Mol, links: list[tuple[int, ...]]) -> list[tuple[tuple[int, ...], ...]]:
+    """Group the links by the two pieces that they join."""
+    draft = Chem.RWMol(mol)
+    for link in links:
+        draft.RemoveBond(*link)
+    piece: dict[int, str] = {}
+    for atoms in Chem.GetMolFrags(draft):
+        piece |= dict.fromkeys(atoms, Chem.MolFragmentToSmiles(mol, atoms, isomericSmiles=False))
+    classes = defaultdict(list)
+    for nitrogen, carbon in links:
+        classes[piece[nitrogen], piece[carbon]].append((nitrogen, carbon))
+    return [tuple(classes[key]) for key in sorted(classes)]
+
+
+def _is_half_condensed(pair: Pair) -> bool:
+    """Return whether one monomer holds the other, as when a COF of three monomers is read as one of two."""
+    for monomer, partner in (pair, pair[::-1]):
+        mol = Chem.MolFromSmiles(monomer)
+        if identity(partner) in map(identity, _hydrolyse(mol, tuple(_links(mol)), ([], []))):
+            return True
+    return False
+
+
+def _distinct_atoms(smiles: str) -> int:
+    """Count the symmetry classes of atoms. Of several readings, the most symmetric is the one meant."""
+    return len(set(Chem.CanonicalRankAtoms(Chem.MolFromSmiles(smiles), breakTies=False)))
+
+
+def _half_link_readings(unit: Chem.Mol) -> list[Halves]:
+    """Return the choices of which `*` lie in the middle of a link, likeliest first.
+
+    There is a choice because `*=N` could also be half of an azo group.
+    """
+    found = [(list(find(unit, amine)), list(find(unit, aldehyde))) for amine, aldehyde in _HALF_LINKS]
+    balanced = []
+    for amine, aldehyde in found:
+        size = min(len(amine), len(aldehyde))
+        choices = (list(islice(combinations(side, size), MOST_BALANCINGS)) for side in (amine, aldehyde))
+        balanced.append(list(product(*choices)))
+    readings: list[Halves] = [
+        ([end for amine, _ in way for end in amine], [end for _, aldehyde in way for end in aldehyde])
+        for way in islice(product(*balanced), MOST_BALANCINGS)
+    ]
+    # The last suits a node drawn with all its partners, whose far ends are all of one kind.
+    unpaired: list[Halves] = [([], []), found[0]]
+    for reading in unpaired:
+        if reading not in readings:
+            readings.append(reading)
+    return readings
+
+
+def _hydrolyse(unit: Chem.Mol, links: tuple[tuple[int, ...], ...], halves: Halves) -> list[str]:
+    """Add water across these links and half links, and return the SMILES of the pieces."""
+    draft = editable(unit)
+    spent = []
+    for nitrogen, carbon in links:
+        order = draft.GetBondBetweenAtoms(nitrogen, carbon).GetBondType()
+        draft.RemoveBond(nitrogen, carbon)
+        draft.AddBond(carbon, draft.AddAtom(Chem.Atom(_OXYGEN)), order)
+        reset_hydrogens(draft.GetAtomWithIdx(nitrogen))
+    for star, atom in halves[0]:
+        spent.append(star)
+        if draft.GetAtomWithIdx(atom).GetAtomicNum() == _CARBON:
+            spent.append(atom)
+    for star, atom in halves[1]:
+        if (atom,) in find(unit, _ALPHA_CARBON):  # The CH went with the amine half.
+            draft.ReplaceAtom(star, Chem.Atom(_CARBON))
+            draft.AddBond(star, draft.AddAtom(Chem.Atom(_OXYGEN)), Chem.BondType.SINGLE)
+        else:
+            draft.ReplaceAtom(star, Chem.Atom(_OXYGEN))
+    for index in sorted(set(spent), reverse=True):
+        draft.RemoveAtom(index)
+    for bond in draft.GetBonds():
+        if bond.GetStereo() and len(bond.GetStereoAtoms()) < 2:
+            bond.SetStereo(Chem.BondStereo.STEREONONE)
+    Chem.SanitizeMol(draft)
+    # Whole monomers first, then the largest pieces: they settle soonest what the rest must become.
+    return sorted(Chem.MolToSmiles(draft).split("."), key=lambda piece: ("*" in piece, -len(piece), piece))
+
+
+class _Assembly:
+    """A depth-first search for a way to rejoin pieces into one amine and one aldehyde."""
+
+    def __init__(self, ions: list[Chem.Mol]) -> None:
+        self.ions = sorted({(Chem.MolToSmiles(ion), Chem.GetFormalCharge(ion)) for ion in ions})
+        self.joins = count()
+
+    def finish(self, pieces: list[str], found: dict[str, str]) -> Iterator[Pair]:
+        """Yield every way to use up `pieces`, given the monomers `found` so far, by role."""
+        while pieces and "*" not in pieces[0]:
+            try:
+                monomer = read_monomer(self._with_ions(pieces[0]))
+            except LabError:
+                return
+            earlier = read_monomer(found.get(monomer.role, monomer.smiles))
+            if monomer.role not in (AMINE, ALDEHYDE) or earlier.key != monomer.key:
+                return
+            pieces = pieces[1:]
+            found = {monomer.role: monomer.smiles, **found}
+        if not pieces:
+            if len(found) == 2:
+                yield found[AMINE], found[ALDEHYDE]
+            return
+        growing, *rest = pieces
+        for other in dict.fromkeys(reversed(rest)):
+            left = list(rest)
+            left.remove(other)
+            for joined in _joinings(growing, other):
+                if next(self.joins) > MOST_JOINS:
+                    return
+                yield from self.finish([joined, *left], found)
+
+    def _with_ions(self, piece: str) -> str:
+        """Return the SMILES of a piece with the counter-ions that balance its charge."""
+        if not self.ions:
+            return piece
+        charge = Chem.GetFormalCharge(Chem.MolFromSmiles(piece))
+        for ion, ion_charge in self.ions:
+            if charge * ion_charge < 0:
+                return ".".join([piece, *[ion] * (-charge // ion_charge)])
+        return piece
+
+
+@lru_cache(maxsize=4096)
+def _joinings(growing: str, other: str) -> tuple[str, ...]:
+    """Return every way to bond the first `*` of one piece to a `*` of another, without mixing NH2 and CHO."""
+    results = {}
+    for marked, marked_other in _marked_ends(Chem.MolFromSmiles(growing), Chem.MolFromSmiles(other)):
+        joined = Chem.molzip(marked, marked_other)
+        Chem.SanitizeMol(joined)
+        if len({group.role for group in groups_of(joined, AMINE, ALDEHYDE)}) < 2:
+            results[Chem.MolToSmiles(joined)] = True
+    return tuple(results)
+
+
+def _marked_ends(growing: Chem.Mol, other: Chem.Mol) -> Iterator[tuple[Chem.Mol, Chem.Mol]]:
+    """Yield the two pieces with each pair of matching `*` marked in turn, for `Chem.molzip`."""
+    end = dummies(growing)[0]
+    end.SetAtomMapNum(1)
+    for partner in dummies(other):
+        if end.GetDegree() == partner.GetDegree() == 1 and _order(partner) == _order(end):
+            partner.SetAtomMapNum(1)
+            yield growing, other
+            partner.SetAtomMapNum(0)
+
+
+def _order(star: Chem.Atom) -> float:
+    return star.GetBonds()[0].GetBondTypeAsDouble()

@@ -230,6 +230,7 @@ LINKAGES = {
         converts=True,
     ),
 }
+
 # A route is the linkages that share a block of ids, by the name of the first.
 ROUTES = {name: linkage for name, linkage in LINKAGES.items() if not linkage.route}
 _CHANGED = re.compile(r"azole|quinol|convert|oxidi[sz]ed|→|->")
@@ -239,7 +240,6 @@ _FILLER = re.compile(
     r"|secondary|ester|tautomer|condensation|conjugated|post|synthe\w+|conver\w+|oxidi[sz]ed|derived|from|to|via|by"
     r"|as|made|the|an?|of|and|or|pristine|parent|plain|hcb|sql|kgm|dia"
 )
-
 
 CHAIN = "chain"
 UNKNOWN = "unknown"
@@ -267,6 +267,42 @@ _NETS = {
 _PRECEDENT = {name: precedent for name, (_, _, precedent) in _NETS.items()} | {UNKNOWN: 0.25, CHAIN: 0.0}
 
 
+class Reactant(Protocol):
+    """What decides the linkage that a monomer forms."""
+
+    @property
+    def role(self) -> str:
+        """A key of `ROLES`."""
+
+    @property
+    def kind(self) -> str:
+        """The sort of group within that role, such as "hydrazide"."""
+
+
+class Node(Protocol):
+    """What decides the net that a monomer forms."""
+
+    @property
+    def role(self) -> str:
+        """A key of `ROLES`."""
+
+    @property
+    def groups(self) -> int:
+        """The number of linking groups."""
+
+    @property
+    def shape(self) -> str:
+        """How the groups are arranged, as `condensation.shape_of` names it."""
+
+
+class _Ring(NamedTuple):
+    """The ring that a monomer's own groups close, as a node of the net."""
+
+    groups: int
+    role: str = ""
+    shape: str = "trigonal"
+
+
 def route_of(linkage: str) -> str:
     """Return the route that a linkage belongs to, or `DRAWN` for one that coflab does not build."""
     if linkage not in LINKAGES:
@@ -285,18 +321,6 @@ def sides(route: str) -> list[str]:
     if route in ROUTES:
         return list(dict.fromkeys(ROUTES[route].roles))
     return [UNIT]
-
-
-class Reactant(Protocol):
-    """What decides the linkage that a monomer forms."""
-
-    @property
-    def role(self) -> str:
-        """A key of `ROLES`."""
-
-    @property
-    def kind(self) -> str:
-        """The sort of group within that role, such as "hydrazide"."""
 
 
 def route_among(monomers: Sequence[Reactant], requested: str | None = None) -> str:
@@ -416,30 +440,6 @@ def a_role(role: str) -> str:
     if role[0] in "aeiou":
         return f"an {role}"
     return f"a {role}"
-
-
-class Node(Protocol):
-    """What decides the net that a monomer forms."""
-
-    @property
-    def role(self) -> str:
-        """A key of `ROLES`."""
-
-    @property
-    def groups(self) -> int:
-        """The number of linking groups."""
-
-    @property
-    def shape(self) -> str:
-        """How the groups are arranged, as `condensation.shape_of` names it."""
-
-
-class _Ring(NamedTuple):
-    """The ring that a monomer's own groups close, as a node of the net."""
-
-    groups: int
-    role: str = ""
-    shape: str = "trigonal"
 
 
 def net_of(route: str, monomers: Sequence[Node]) -> str:

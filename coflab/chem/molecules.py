@@ -1,4 +1,8 @@
-"""Reading a molecule from a SMILES, an InChI or a systematic name, and telling when two are the same."""
+"""Reading a molecule from a SMILES, an InChI or a systematic name, and telling when two are the same.
+
+Start at `read_smiles` and `identity`. `structure_of` also takes an InChI or a salt, and `systematic` puts
+names to OPSIN. The small RDKit helpers that the rest of `chem` shares, such as `find`, are here too.
+"""
 
 import re
 import subprocess
@@ -30,6 +34,20 @@ KETO_FORMS = (
     (Chem.MolFromSmarts("[OX2H1]-[CH1]=[#6]-[#6]=[OX1]"), (DOUBLE, SINGLE, DOUBLE, SINGLE)),
     (Chem.MolFromSmarts("[OX1]=[CH1]-[CX4;!H0]-[#6;H0]=[OX1]"), (DOUBLE, SINGLE, DOUBLE, SINGLE)),
 )
+
+# For salts and systematic names.
+OPSIN_SECONDS = 120
+
+_GUANIDINIUM = Chem.MolFromSmarts("[N+]=C(N)N")
+# Without locants OPSIN takes these for one of their isomers, and gives no warning.
+_NO_LOCANTS = re.compile(
+    r"(?i)(?<!\d[-\]])(?<!\b[omp]-)(?<!ortho-)(?<!meta-)(?<!para-)"
+    r"((?<!tri)(?<!bi)(phen|naphth|tol|prop|but)ylene(?!-\d)"
+    r"|benzo(thia|selena|xa)diazol|phenanthrolin|thienothiophen)"
+)
+# What a substituent makes of a benzene ring, when its locant is one that a trivial name has used up.
+_SPOILT_BENZENE = Chem.MolFromSmarts("[CX4H0;R1]1[#6R1]~[#6R1]~[#6R1]~[#6R1]~[#6R1]1")
+_OPSIN_WARNING = re.compile(r"^[A-Z]+_[A-Z_]+: ", re.MULTILINE)  # Such as APPEARS_AMBIGUOUS.
 
 
 def quoted(text: str) -> str:
@@ -134,7 +152,7 @@ def _packed_in_order(text: str) -> tuple[str, bytes]:
     It is cached because the features, the traits and the rules each read every monomer.
     """
     written, mol = _read(text)
-    mol = enol_form(mol)
+    mol = _enol_form(mol)
     spelt = Chem.MolToSmiles(mol)
     if spelt != written:
         mol = read_smiles(spelt)
@@ -143,7 +161,7 @@ def _packed_in_order(text: str) -> tuple[str, bytes]:
 
 def identity(text: str) -> str:
     """Return an InChIKey that ignores E/Z marks, and whether an aldehyde is in its keto or enol form."""
-    return key_of(enol_form(read_smiles(text)))
+    return key_of(_enol_form(read_smiles(text)))
 
 
 def key_of(mol: Chem.Mol) -> str:
@@ -190,7 +208,7 @@ def reset_hydrogens(atom: Chem.Atom) -> None:
     atom.SetNoImplicit(False)  # noqa: FBT003 (RDKit takes no keywords here.)
 
 
-def enol_form(mol: Chem.Mol) -> Chem.Mol:
+def _enol_form(mol: Chem.Mol) -> Chem.Mol:
     """Turn a β-keto aldehyde, such as triformylphloroglucinol, into its tautomer with CHO and OH."""
     for pattern, orders in KETO_FORMS:
         if not mol.HasSubstructMatch(pattern):
@@ -235,11 +253,11 @@ def read_pattern(text: str) -> list[Chem.Mol]:
         if "[" not in text and "*" not in text:
             queries.append(plain)  # Lets C=O find a carbonyl that RDKit counts into an aromatic ring.
     if not queries:
-        raise not_a_pattern(text)
+        raise _not_a_pattern(text)
     return queries
 
 
-def not_a_pattern(text: str) -> LabError:
+def _not_a_pattern(text: str) -> LabError:
     """Return the error for a substructure that cannot be read."""
     fix = "Give a substructure, as in c1ccsc1 for thiophene."
     return LabError(f"{quoted(text)} is neither SMILES nor SMARTS.", fix)
@@ -252,7 +270,6 @@ def matches(smiles_list: Sequence[str], pattern: str) -> np.ndarray:
     return np.array([any(mol.HasSubstructMatch(query) for query in queries) for mol in mols], dtype=bool)
 
 
-OPSIN_SECONDS = 120
 # Water, and what makes a salt of an amine or an acid. Each is as it stands once uncharged.
 _SPECTATORS = {
     canonical(smiles)
@@ -275,16 +292,6 @@ _SPECTATORS = {
         "[K+]",
     )
 }
-_GUANIDINIUM = Chem.MolFromSmarts("[N+]=C(N)N")
-# Without locants OPSIN takes these for one of their isomers, and gives no warning.
-_NO_LOCANTS = re.compile(
-    r"(?i)(?<!\d[-\]])(?<!\b[omp]-)(?<!ortho-)(?<!meta-)(?<!para-)"
-    r"((?<!tri)(?<!bi)(phen|naphth|tol|prop|but)ylene(?!-\d)"
-    r"|benzo(thia|selena|xa)diazol|phenanthrolin|thienothiophen)"
-)
-# What a substituent makes of a benzene ring, when its locant is one that a trivial name has used up.
-_SPOILT_BENZENE = Chem.MolFromSmarts("[CX4H0;R1]1[#6R1]~[#6R1]~[#6R1]~[#6R1]~[#6R1]1")
-_OPSIN_WARNING = re.compile(r"^[A-Z]+_[A-Z_]+: ", re.MULTILINE)  # Such as APPEARS_AMBIGUOUS.
 
 
 def structure_of(text: str) -> str | None:

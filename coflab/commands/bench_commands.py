@@ -22,6 +22,36 @@ TierName = Annotated[str, Argument(metavar="NAME", help="What your group calls t
 
 tiers_app = Typer()
 
+# The options that `pxrd` and `uvvis` share.
+ScanFile = Annotated[Path | None, Argument(metavar="[FILE]", help="Leave it out for the one that is stored.")]
+SampleName = Annotated[str, Help("Your name for this synthesis.", metavar="NAME")]
+RecordNumber = Annotated[int | None, Help("A stored scan, if not the latest.", metavar="N")]
+Column = Annotated[str | None, Help("The column of readings, by heading or number.", metavar="NAME")]
+Note = Annotated[str, Help("Anything worth keeping with the scan.", metavar="TEXT")]
+Plot = Annotated[Path | None, Help("Draw it, as .png, .svg or .pdf.", metavar="FILE")]
+
+
+@dataclass(frozen=True)
+class QuickResults:
+    """The options of `lab import` that are for the results of quick tests."""
+
+    tier: Annotated[str | None, Help("The file holds results of this quick test.", QUICK, "NAME")] = None
+    plate: Annotated[int | None, Help("Its plate, if several wait.", QUICK, "N")] = None
+    grid: Annotated[int | None, Help("Which of several grids in the file.", QUICK, "N")] = None
+    no_solid: Annotated[str | None, Help('The wells in which nothing formed: "B7 C3".', QUICK, "WELLS")] = (
+        None
+    )
+    blank: Annotated[str | None, Help("Its absorbance. Default: from the blank wells.", QUICK)] = None
+    dilution: Annotated[str | None, Help("The factor before reading, such as 10.", QUICK)] = None
+    time: Annotated[str | None, Help("Of the assay in min, for a rate from absorbances.", QUICK)] = None
+    volume: Annotated[str | None, Help("Of the liquid in one well, in mL. Likewise.", QUICK)] = None
+    mass: Annotated[str | None, Help("Of the solid in mg. Default: at full conversion.", QUICK)] = None
+
+    @property
+    def words(self) -> QuickWords:
+        """Those that were given, as keyword arguments for `Campaign.import_file`."""
+        return cast(QuickWords, {name: given for name, given in vars(self).items() if given is not None})
+
 
 @tiers_app.callback(invoke_without_command=True)
 def tiers(context: Context, lab: Reader) -> None:
@@ -110,36 +140,6 @@ def plate(
     else:
         result = lab.open().discard_plate(number, reason=reason)
     lab.emit(result, quick_views.plates)
-
-
-@dataclass(frozen=True)
-class QuickResults:
-    """The options of `lab import` that are for the results of quick tests."""
-
-    tier: Annotated[str | None, Help("The file holds results of this quick test.", QUICK, "NAME")] = None
-    plate: Annotated[int | None, Help("Its plate, if several wait.", QUICK, "N")] = None
-    grid: Annotated[int | None, Help("Which of several grids in the file.", QUICK, "N")] = None
-    no_solid: Annotated[str | None, Help('The wells in which nothing formed: "B7 C3".', QUICK, "WELLS")] = (
-        None
-    )
-    blank: Annotated[str | None, Help("Its absorbance. Default: from the blank wells.", QUICK)] = None
-    dilution: Annotated[str | None, Help("The factor before reading, such as 10.", QUICK)] = None
-    time: Annotated[str | None, Help("Of the assay in min, for a rate from absorbances.", QUICK)] = None
-    volume: Annotated[str | None, Help("Of the liquid in one well, in mL. Likewise.", QUICK)] = None
-    mass: Annotated[str | None, Help("Of the solid in mg. Default: at full conversion.", QUICK)] = None
-
-    @property
-    def words(self) -> QuickWords:
-        """Those that were given, as keyword arguments for `Campaign.import_file`."""
-        return cast(QuickWords, {name: given for name, given in vars(self).items() if given is not None})
-
-
-ScanFile = Annotated[Path | None, Argument(metavar="[FILE]", help="Leave it out for the one that is stored.")]
-SampleName = Annotated[str, Help("Your name for this synthesis.", metavar="NAME")]
-RecordNumber = Annotated[int | None, Help("A stored scan, if not the latest.", metavar="N")]
-Column = Annotated[str | None, Help("The column of readings, by heading or number.", metavar="NAME")]
-Note = Annotated[str, Help("Anything worth keeping with the scan.", metavar="TEXT")]
-Plot = Annotated[Path | None, Help("Draw it, as .png, .svg or .pdf.", metavar="FILE")]
 
 
 def pxrd(

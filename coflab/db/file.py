@@ -1,6 +1,7 @@
 """Opening, locking, backing up and restoring the campaign's file, and explaining its faults.
 
-The rollback journal is kept on purpose: WAL does not work on network drives, where lab files often live.
+Start at `CampaignFile`. The rollback journal is kept on purpose: WAL does not work on network drives, where
+lab files often live.
 """
 
 import os
@@ -18,6 +19,8 @@ from coflab.db.rows import Change
 from coflab.db.store import ReadSoFar, Store
 from coflab.errors import LabError
 from coflab.paths import scratch_file
+
+WAIT_SECONDS = 120  # Longer than any one write, so parallel callers queue instead of failing.
 
 _RESTORE = "Go back to a backup with `lab restore`"
 _TROUBLES = {
@@ -43,60 +46,6 @@ class Foreign(LabError):
     """The file is not a campaign, or can no longer be recognised as one."""
 
 
-def damaged(path: Path, how: str) -> LabError:
-    """Return the refusal for a damaged campaign. `how` says what gave the damage away."""
-    return Damaged(f"{path} is damaged ({how}). It was left untouched.", f"{_RESTORE}.")
-
-
-def foreign(path: Path) -> LabError:
-    """Return the refusal for a file that is not a campaign."""
-    cause = f"{path} is not a coflab campaign, or is damaged beyond recognition. It was left untouched."
-    return Foreign(cause, f"{_RESTORE}, or name the right file with $db.")
-
-
-def read_only(path: Path) -> LabError:
-    """Return the refusal for a campaign that this user cannot write to."""
-    fix = "Make the file and its folder writable, or use a copy."
-    return LabError(f"{path} is read-only, so nothing was stored.", fix)
-
-
-def replaced(path: Path, by: str) -> LabError:
-    """Return the refusal for a file that was swapped while open. `by` describes the new one."""
-    return LabError(
-        f"{path} has been replaced by {by} since it was opened. Nothing was stored.",
-        "Put the right file back (a sync client may have kept it as a conflicted copy), or open this one "
-        "again to go on with it.",
-    )
-
-
-@contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turn the errors of SQLite and of the disk into refusals that say what the user can do."""
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        detail = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
-        code = detail & 0xFF
-        if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
-            cause = f"{path} refused the change ({error}). Nothing was stored."
-            raise LabError(cause, "Check what you gave, and try again.") from error
-        if code == sqlite3.SQLITE_NOTADB:
-            raise foreign(path) from error
-        if detail == sqlite3.SQLITE_READONLY_DBMOVED:
-            raise replaced(path, "another file") from error
-        if code == sqlite3.SQLITE_READONLY:
-            raise read_only(path) from error
-        if code not in _TROUBLES:
-            raise damaged(path, str(error)) from error
-        cause, fix = _TROUBLES[code]
-        raise LabError(f"{path} {cause}", fix) from error
-    except OSError as error:
-        raise LabError(f"{path} cannot be used: {error.strerror}.", "Check the drive and folder.") from error
-
-
-WAIT_SECONDS = 120  # Longer than any one write, so parallel callers queue instead of failing.
-
-
 class CampaignFile:
     """A campaign's SQLite file, which `reading` and `writing` open for one transaction each.
 
@@ -115,7 +64,7 @@ class CampaignFile:
     def create(cls, path: Path, fill: Callable[[Store], None]) -> "CampaignFile":
         """Create a campaign whose first rows `fill` writes. The file appears whole or not at all."""
         file = cls(path)
-        with drafting(path) as draft, explained(path), closing(sqlite3.connect(draft)) as db:
+        with drafting(path) as draft, _explained(path), closing(sqlite3.connect(draft)) as db:
             _configure(db)
             db.execute("BEGIN")
             schema.create(db)
@@ -132,14 +81,14 @@ class CampaignFile:
         Without `migrate`, an old file is left as it is until something is written to it.
         """
         file = cls(path)
-        with explained(path):
+        with _explained(path):
             if not path.exists():
                 raise LabError(f"There is no campaign at {path}.", "Check the path, or run `lab init`.")
             if not path.is_file() or file.is_of_another_program():
-                raise foreign(path)
+                raise _foreign(path)
         with file._transaction("BEGIN") as db:
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise damaged(path, "it fails SQLite's check")
+                raise _damaged(path, "it fails SQLite's check")
             is_old = _is_old(db)
         if is_old and migrate:
             # If this fails the file can still be read, and a write will say what is in the way.
@@ -232,7 +181,7 @@ class CampaignFile:
         try:
             yield
         except (LookupError, TypeError, ValueError) as error:
-            raise damaged(self.path, repr(error)) from error
+            raise _damaged(self.path, repr(error)) from error
 
     def backup(self, target: Path | None = None, label: str = "backup") -> Path:
         """Make a consistent copy, even while others write, and return its path.
@@ -285,7 +234,7 @@ class CampaignFile:
     @contextmanager
     def _alone(self) -> Iterator[sqlite3.Connection]:
         """Yield the file with everyone else locked out, but in no transaction: copying needs its own."""
-        with explained(self.path), self._connect("mode=rw") as db:
+        with _explained(self.path), self._connect("mode=rw") as db:
             _configure(db)
             db.execute("BEGIN EXCLUSIVE")
             # The lock is then held until the connection closes.
@@ -296,7 +245,7 @@ class CampaignFile:
     def _replace_damaged(self, source: sqlite3.Connection, kept: Path | None) -> None:
         """Write `source` to this path, after moving whatever is there to `kept`."""
         path = self.path.resolve()
-        with explained(path), scratch_file(path.parent, ".db") as draft:
+        with _explained(path), scratch_file(path.parent, ".db") as draft:
             _write_copy(source, draft)  # First, so that a full disk leaves everything where it was.
             journal = Path(f"{path}-journal")
             if kept:
@@ -316,12 +265,12 @@ class CampaignFile:
 
     def check_writable(self) -> None:
         """Refuse unless this user may write both the file and its folder."""
-        with explained(self.path):
+        with _explained(self.path):
             # The journal goes in the folder.
             allowed = os.access(self.path, os.W_OK) and os.access(self.path.resolve().parent, os.W_OK)
             # The mode is checked too, because an administrator's account may write to anything.
             if not (allowed and self.path.stat().st_mode & 0o222):
-                raise read_only(self.path)
+                raise _read_only(self.path)
 
     def _copy_to(self, target: Path) -> Path:
         with self._transaction("BEGIN") as db:  # Holds the read lock, so no writer makes the copy start over.
@@ -355,7 +304,7 @@ class CampaignFile:
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         """Connect, check the file, and run the block in a transaction that the statement `begin` opens."""
         seen = self._seen  # From before our snapshot, since another thread may write after it.
-        with explained(self.path), self._connect("mode=rw") as db:
+        with _explained(self.path), self._connect("mode=rw") as db:
             _configure(db)
             db.execute("PRAGMA foreign_keys = ON")
             db.execute(begin)
@@ -365,7 +314,7 @@ class CampaignFile:
             if is_restored_since(seen, start):
                 self._seen, self._lost = start, {}
             elif other := replacement(seen, db):
-                raise replaced(self.path, other)
+                raise _replaced(self.path, other)
             self._advance(start)
             yield db
             end = at_end(db)
@@ -394,7 +343,7 @@ class CampaignFile:
     def _check_format(self, db: sqlite3.Connection) -> None:
         version = _format(db)
         if _pragma(db, "application_id") != schema.APPLICATION_ID or version < 1:
-            raise foreign(self.path)
+            raise _foreign(self.path)
         if version > schema.format_version():
             raise LabError(
                 f"{self.path} was written by a newer coflab (format {version}; this one reads up to "
@@ -407,7 +356,46 @@ class CampaignFile:
         size = self.path.stat().st_size
         page = _pragma(db, "page_size")
         if size % page and size < page * _pragma(db, "page_count"):
-            raise damaged(self.path, "its end is cut off, as by a copy that did not finish")
+            raise _damaged(self.path, "its end is cut off, as by a copy that did not finish")
+
+
+def check_free(path: Path) -> None:
+    """Raise `FileExists` if anything is at `path`, even a broken link."""
+    if os.path.lexists(path):
+        cause = f"{path} already exists, and is never overwritten."
+        raise FileExists(cause, "Choose another name or folder.")
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, whose file becomes `path` in one step if the block succeeds.
+
+    Nothing that is at `path` is ever replaced.
+    """
+    with _explained(path):
+        check_free(path)
+        if not path.parent.is_dir():
+            raise LabError(f"The folder {path.parent} does not exist.", "Create it first.")
+        if not os.access(path.parent, os.W_OK):
+            raise LabError(f"You may not write in {path.parent.absolute()}.", "Choose another folder.")
+        # Not in a temporary folder, whose private permissions would follow the file on Windows.
+        with scratch_file(path.parent, ".db") as draft:
+            yield draft
+            _publish(draft, path)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    try:
+        os.link(draft, path)  # Unlike a rename, this cannot replace a file that appeared meanwhile.
+    except OSError:
+        check_free(path)
+        draft.rename(path)  # The drive has no hard links.
+    with suppress(OSError):  # Makes the new name survive a power cut, where folders can be synced.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _configure(db: sqlite3.Connection) -> None:
@@ -449,45 +437,57 @@ def _migrate_copy(memory: sqlite3.Connection) -> sqlite3.Connection:
 
 def _write_copy(source: sqlite3.Connection, target: Path) -> None:
     """Copy a database to a new file, which appears whole or not at all."""
-    with drafting(target) as draft, explained(target), closing(sqlite3.connect(draft)) as copy:
+    with drafting(target) as draft, _explained(target), closing(sqlite3.connect(draft)) as copy:
         _configure(copy)
         source.backup(copy)
 
 
-def check_free(path: Path) -> None:
-    """Raise `FileExists` if anything is at `path`, even a broken link."""
-    if os.path.lexists(path):
-        cause = f"{path} already exists, and is never overwritten."
-        raise FileExists(cause, "Choose another name or folder.")
-
-
 @contextmanager
-def drafting(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, whose file becomes `path` in one step if the block succeeds.
-
-    Nothing that is at `path` is ever replaced.
-    """
-    with explained(path):
-        check_free(path)
-        if not path.parent.is_dir():
-            raise LabError(f"The folder {path.parent} does not exist.", "Create it first.")
-        if not os.access(path.parent, os.W_OK):
-            raise LabError(f"You may not write in {path.parent.absolute()}.", "Choose another folder.")
-        # Not in a temporary folder, whose private permissions would follow the file on Windows.
-        with scratch_file(path.parent, ".db") as draft:
-            yield draft
-            _publish(draft, path)
-
-
-def _publish(draft: Path, path: Path) -> None:
+def _explained(path: Path) -> Iterator[None]:
+    """Turn the errors of SQLite and of the disk into refusals that say what the user can do."""
     try:
-        os.link(draft, path)  # Unlike a rename, this cannot replace a file that appeared meanwhile.
-    except OSError:
-        check_free(path)
-        draft.rename(path)  # The drive has no hard links.
-    with suppress(OSError):  # Makes the new name survive a power cut, where folders can be synced.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        yield
+    except sqlite3.DatabaseError as error:
+        detail = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        code = detail & 0xFF
+        if isinstance(error, sqlite3.ProgrammingError | sqlite3.IntegrityError):
+            cause = f"{path} refused the change ({error}). Nothing was stored."
+            raise LabError(cause, "Check what you gave, and try again.") from error
+        if code == sqlite3.SQLITE_NOTADB:
+            raise _foreign(path) from error
+        if detail == sqlite3.SQLITE_READONLY_DBMOVED:
+            raise _replaced(path, "another file") from error
+        if code == sqlite3.SQLITE_READONLY:
+            raise _read_only(path) from error
+        if code not in _TROUBLES:
+            raise _damaged(path, str(error)) from error
+        cause, fix = _TROUBLES[code]
+        raise LabError(f"{path} {cause}", fix) from error
+    except OSError as error:
+        raise LabError(f"{path} cannot be used: {error.strerror}.", "Check the drive and folder.") from error
+
+
+def _damaged(path: Path, how: str) -> LabError:
+    """Return the refusal for a damaged campaign. `how` says what gave the damage away."""
+    return Damaged(f"{path} is damaged ({how}). It was left untouched.", f"{_RESTORE}.")
+
+
+def _foreign(path: Path) -> LabError:
+    """Return the refusal for a file that is not a campaign."""
+    cause = f"{path} is not a coflab campaign, or is damaged beyond recognition. It was left untouched."
+    return Foreign(cause, f"{_RESTORE}, or name the right file with $db.")
+
+
+def _read_only(path: Path) -> LabError:
+    """Return the refusal for a campaign that this user cannot write to."""
+    fix = "Make the file and its folder writable, or use a copy."
+    return LabError(f"{path} is read-only, so nothing was stored.", fix)
+
+
+def _replaced(path: Path, by: str) -> LabError:
+    """Return the refusal for a file that was swapped while open. `by` describes the new one."""
+    return LabError(
+        f"{path} has been replaced by {by} since it was opened. Nothing was stored.",
+        "Put the right file back (a sync client may have kept it as a conflicted copy), or open this one "
+        "again to go on with it.",
+    )

@@ -1,4 +1,7 @@
-"""Lists of words and of numbers, as people type them or paste them from a spreadsheet."""
+"""Lists of words and of numbers, as people type them or paste them from a spreadsheet.
+
+`split_list` reads a list of words, and `split_numbers` a list of readings.
+"""
 
 import math
 import re
@@ -9,6 +12,7 @@ from coflab import limits
 from coflab.domain.spelling import counts_up, plain, quoted
 from coflab.errors import LabError
 
+# Lists of words.
 _BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)]) +")
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 _PRIMES = "'′″‴’\""
@@ -27,6 +31,18 @@ _ONLY_UNIT = re.compile(_UNIT)
 _ONLY_AMOUNT = re.compile(rf"[~≥>]? ?[0-9][0-9.,]*\+? ?(?:{_UNIT})(?: \(?v/v\)?)?")
 _LAMP = re.compile(r"(?i)\b(xe|xenon|leds?|hg|mercury|halogen|laser|sun(light)?|none|dark)\b")
 _WAVELENGTH = re.compile(r"[0-9]{3} ?nm")
+
+# Lists of numbers.
+# Marks that part the items beyond doubt, the strongest first. Inside such an item, a space groups digits.
+_SEPARATORS = (r"\r\n|[\r\n]", ";", r"\t", r",\s")
+# A space starts a new item if a number follows that is no error, exponent or part of a unit.
+_SPACE = re.compile(r"(?<![-/^±(<≤~≈]) (?=[<≤~≈]|-?[.,]?[0-9])(?!10 ?\^)(?<![^\W\d] (?=-1(?: |$)))")
+_GROUPED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![0-9])")
+_THREE_DIGITS = re.compile(r"[0-9]{3}(?![0-9])")
+_LEADING_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+# A list is asked about if reading its spaces as thousands marks takes this factor out of its ups and downs.
+# It lets "0 10 100" pass, and stops "1 500".
+SMOOTHER = 15.0
 
 
 def split_list(text: str) -> list[str]:
@@ -73,8 +89,8 @@ def split_lights(text: str) -> list[str]:
 
 
 def _unquoted(item: str) -> str:
-    if quoted := _QUOTED.fullmatch(item):
-        return quoted[1]
+    if match := _QUOTED.fullmatch(item):
+        return match[1]
     return item
 
 
@@ -116,18 +132,6 @@ def _qualifies(part: str, item: str) -> bool:
     if _ONLY_AMOUNT.fullmatch(plain(part)):
         return not re.match(r"[~≥>]? ?[0-9][0-9.,]*(?![0-9.,'-])|(?i:none)$", item)
     return bool(_ONLY_UNIT.fullmatch(part))
-
-
-# Marks that part the items beyond doubt, the strongest first. Inside such an item, a space groups digits.
-_SEPARATORS = (r"\r\n|[\r\n]", ";", r"\t", r",\s")
-# A space starts a new item if a number follows that is no error, exponent or part of a unit.
-_SPACE = re.compile(r"(?<![-/^±(<≤~≈]) (?=[<≤~≈]|-?[.,]?[0-9])(?!10 ?\^)(?<![^\W\d] (?=-1(?: |$)))")
-_GROUPED = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![0-9])")
-_THREE_DIGITS = re.compile(r"[0-9]{3}(?![0-9])")
-_LEADING_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
-# A list is asked about if reading its spaces as thousands marks takes this factor out of its ups and downs.
-# It lets "0 10 100" pass, and stops "1 500".
-SMOOTHER = 15.0
 
 
 def split_numbers(text: str) -> list[str]:

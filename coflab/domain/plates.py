@@ -23,6 +23,9 @@ MOST_COLUMNS = 48
 _WELL = re.compile(r"([a-z])[ :_-]?0*([1-9][0-9]?)")
 _RACK = re.compile(r"(?:rack )?([0-9]{1,2}) ?[x×*] ?([0-9]{1,2})(?: rack)?")
 
+NO_SOLID = "no solid"
+_NO_SOLID = re.compile(r"no[-_ ]?(solids?|precipitate|ppt|powder|cof)( formed)?|clear solution|n\.?s")
+
 
 class Format(NamedTuple):
     """The size of a plate or a rack, with the scale that suits it."""
@@ -52,39 +55,6 @@ FORMATS = {
     "24": Format("24", 4, 6, holds_ul=2000, scale="30 µmol"),
     "rack": Format("4x6", 4, 6, holds_ul=None, scale="30 µmol"),
 }
-
-
-def parse_format(typed: object) -> Format:
-    """Read "96", "48", "24", "rack", or a rack's rows and columns, such as "5x10"."""
-    text = re.sub(r"[- ]?(wells?)?( plate)?$", "", keyword(str(typed)))
-    if text in FORMATS:
-        return FORMATS[text]
-    if rack := _RACK.fullmatch(text):
-        rows, columns = int(rack[1]), int(rack[2])
-        if 1 <= rows <= len(ROW_LETTERS) and 1 <= columns <= MOST_COLUMNS:
-            return FORMATS["rack"]._replace(name=f"{rows}x{columns}", rows=rows, columns=columns)
-    fix = f"Give $format as 96, 48, 24, rack, or a rack's rows and columns, up to 26x{MOST_COLUMNS}."
-    raise LabError(f"{quoted(str(typed))} is not a plate or a rack.", fix)
-
-
-def well_name(row: int, column: int) -> str:
-    """Return "B7" for row 1 and column 6, which both count from 0."""
-    return f"{ROW_LETTERS[row]}{column + 1}"
-
-
-def well_or_none(text: str) -> str | None:
-    """Return "B7" for "b7", "B07" or "B-7", and None for text that names no well."""
-    found = _WELL.fullmatch(keyword(text))
-    if not found:
-        return None
-    return f"{found[1].upper()}{found[2]}"
-
-
-def parse_well(text: str) -> str:
-    """Return the usual spelling of a well's name, and refuse text that names no well."""
-    if well := well_or_none(text):
-        return well
-    raise LabError(f"{quoted(text)} is not a well.", "Write its row and its column, as in B7.")
 
 
 @dataclass(frozen=True)
@@ -164,15 +134,44 @@ class PlateMap:
         ]
 
 
-NO_SOLID = "no solid"
-_NO_SOLID = re.compile(r"no[-_ ]?(solids?|precipitate|ppt|powder|cof)( formed)?|clear solution|n\.?s")
-
-
 class QuickResult(NamedTuple):
     """What one quick test gave. There is no `value` if it gave no solid."""
 
     value: float | None
     bound: str | None = None
+
+
+def parse_format(typed: object) -> Format:
+    """Read "96", "48", "24", "rack", or a rack's rows and columns, such as "5x10"."""
+    text = re.sub(r"[- ]?(wells?)?( plate)?$", "", keyword(str(typed)))
+    if text in FORMATS:
+        return FORMATS[text]
+    if rack := _RACK.fullmatch(text):
+        rows, columns = int(rack[1]), int(rack[2])
+        if 1 <= rows <= len(ROW_LETTERS) and 1 <= columns <= MOST_COLUMNS:
+            return FORMATS["rack"]._replace(name=f"{rows}x{columns}", rows=rows, columns=columns)
+    fix = f"Give $format as 96, 48, 24, rack, or a rack's rows and columns, up to 26x{MOST_COLUMNS}."
+    raise LabError(f"{quoted(str(typed))} is not a plate or a rack.", fix)
+
+
+def well_name(row: int, column: int) -> str:
+    """Return "B7" for row 1 and column 6, which both count from 0."""
+    return f"{ROW_LETTERS[row]}{column + 1}"
+
+
+def well_or_none(text: str) -> str | None:
+    """Return "B7" for "b7", "B07" or "B-7", and None for text that names no well."""
+    found = _WELL.fullmatch(keyword(text))
+    if not found:
+        return None
+    return f"{found[1].upper()}{found[2]}"
+
+
+def parse_well(text: str) -> str:
+    """Return the usual spelling of a well's name, and refuse text that names no well."""
+    if well := well_or_none(text):
+        return well
+    raise LabError(f"{quoted(text)} is not a well.", "Write its row and its column, as in B7.")
 
 
 def says_no_solid(text: str) -> bool:
@@ -194,7 +193,7 @@ def parse_quick(
         fix = f'Give a number or "{NO_SOLID}". For a test that was lost, give nothing, and it stays pending.'
         raise LabError(f"{quoted(text)} is not the result of a test.", fix)
     found, own_unit = split_rate(text, decimal)
-    found = replace(found, error=None).times(unit_factor(own_unit or written_in, unit, reaction))
+    found = replace(found, error=None).times(_unit_factor(own_unit or written_in, unit, reaction))
     if abs(found.value) > limits.VALUE:
         raise LabError(f"{quoted(text)} is over the limit of {limits.VALUE:g}.", "Check its exponent.")
     if reaction and (found.value < 0 or (found.bound and found.value == 0)):
@@ -203,7 +202,7 @@ def parse_quick(
     return QuickResult(found.value, found.bound)
 
 
-def unit_factor(written: str, unit: str, reaction: Reaction | None) -> Fraction:
+def _unit_factor(written: str, unit: str, reaction: Reaction | None) -> Fraction:
     """Return the factor from the `written` unit to the tier's, and refuse one that measures another thing."""
     if not written or keyword(written) == keyword(unit):
         return Fraction(1)

@@ -1,4 +1,8 @@
-"""The rate or the quantum yield of a raw assay: readings over time, a volume, a mass and the light."""
+"""The rate or the quantum yield of a raw assay: readings over time, a volume, a mass and the light.
+
+`fit_assay` fits the line that gives a rate. `calibrated` first turns absorbances into concentrations by a
+calibration `Curve`, and a `Beam` turns a rate into an apparent quantum yield.
+"""
 
 import math
 import re
@@ -59,6 +63,18 @@ HOW_TO_STORE = (
     'Store one with `lab calibration $standards "0 50 100" $absorbance "0 0.4 0.8"`, or with $slope.'
 )
 
+MOLAR_PHOTON = 6.62607015e-34 * 299_792_458 * 6.02214076e23  # h c N_A in J m/mol, exact in the SI.
+
+# The size of each unit, as a multiple of the first in its table. Units are spelt without spaces and carets.
+_POWERS = {"mW": 1.0, "W": 1e3, "uW": 1e-3}
+_AREAS = {"cm2": 1.0, "mm2": 1e-2, "m2": 1e4}
+_INTENSITIES = {
+    power + per: size / extent
+    for power, size in _POWERS.items()
+    for area, extent in _AREAS.items()
+    for per in (f"/{area}", f"{area[:-1]}-2")
+}
+
 
 @dataclass(frozen=True)
 class Assay:
@@ -117,6 +133,143 @@ class _Stray(NamedTuple):
 
     point: Point
     expected: float  # That line's level at the reading's time, in µM.
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A calibration curve: absorbance = slope × µM + intercept."""
+
+    name: str
+    wavelength: float | None
+    slope: float
+    intercept: float
+    standards: Sequence[Sequence[float]] = ()  # Each as µM and absorbance.
+
+    @property
+    def zero(self) -> float:
+        """What the standard with no product read, which is the blank of the curve's own day."""
+        blanks = [absorbance for level, absorbance in self.standards if level == 0]
+        if blanks:
+            return fmean(blanks)
+        # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
+        if self.slope < 0:
+            return self.intercept
+        return 0.0
+
+    @property
+    def r_squared(self) -> float | None:
+        """How well the standards fit a line, or None if there are fewer than three."""
+        if len(self.standards) < 3:
+            return None
+        return statistics.correlation(*zip(*self.standards, strict=True)) ** 2
+
+    def micromolar(self, absorbance: float, blank: float | None = None) -> float:
+        """Return the concentration in the cuvette.
+
+        A `blank` replaces the curve's own, so that none is subtracted twice.
+        """
+        if blank is not None:
+            absorbance = absorbance - blank + self.zero
+        return (absorbance - self.intercept) / self.slope
+
+
+class Beam(NamedTuple):
+    """The light of one wavelength that falls on a sample."""
+
+    nanometres: float
+    milliwatts: float
+
+    @property
+    def photons(self) -> float:
+        """The photon flux, in µmol/h."""
+        return self.milliwatts * 1e-3 * 3600 * self.nanometres * 1e-9 / MOLAR_PHOTON * 1e6
+
+    def quantum_yield(self, micromoles_an_hour: float, electrons: float) -> float:
+        """Return the AQY in percent, for a product that takes this many `electrons` a molecule."""
+        return 100 * electrons * micromoles_an_hour / self.photons
+
+
+def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
+    """Return the rate in µmol h⁻¹ g⁻¹, and any warnings."""
+    fit = fit_assay(assay, product)
+    return fit.rate, fit.notes
+
+
+def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
+    """Fit a line to an assay's readings.
+
+    One time point is read as a line from zero. A series gives its initial slope, with an intercept, and the
+    slope's standard error. A falling concentration gives a rate of 0 and a warning.
+    """
+    _check(assay)
+    readings = zip(assay.minutes, assay.micromolar, strict=True)
+    points = sorted(Point(*reading, number) for number, reading in enumerate(readings, 1))
+    course = _TimeCourse(points)
+    stray = course.off_line()
+    off_line = set()
+    if stray:
+        off_line.add(stray.point.number)
+    left_out = assay.left_out
+    if left_out is None:
+        left_out = tuple(off_line)
+    if left_out:
+        course = _TimeCourse([point for point in points if point.number not in left_out])
+    if assay.left_out:  # What is left out by choice needs no warning, but another reading may.
+        stray = course.off_line()
+    notes = []
+    if stray:
+        off_line.add(stray.point.number)
+        notes.append(_on_stray(stray, is_kept=assay.left_out is not None))
+
+    count = len(course.times)
+    if course.times[0] == course.times[-1]:
+        intercept, slope, error = 0.0, fmean(course.levels) / course.times[0], None
+    else:
+        if off_line <= set(left_out):  # A stray reading would pass for a bend.
+            count = course.initial()
+        slope, error, warnings = _initial_slope(course, count, product)
+        intercept = fmean(course.levels[:count]) - slope * fmean(course.times[:count])
+        if slope < 0:
+            falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
+            warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
+        notes += warnings
+
+    def rate(per_minute: float) -> float:
+        # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
+        return float(f"{per_minute * 60 * assay.volume_ml / assay.mass_mg:.12g}")
+
+    rate_error = rate(error) if error else None
+    fitted = {point.number for point in course.points[:count]}
+    return Fit(
+        assay=assay,
+        rate=within_limit(Rate(rate(max(0.0, slope)), rate_error)),
+        points=[
+            Point(
+                minutes,
+                level,
+                number,
+                is_off_line=number in off_line,
+                is_left_out=number in left_out,
+                is_fitted=number in fitted,
+            )
+            for minutes, level, number, *_ in points
+        ],
+        line=[(time, intercept + slope * time) for time in (0.0, course.times[count - 1])],
+        notes=notes,
+    )
+
+
+def _on_stray(stray: _Stray, *, is_kept: bool) -> str:
+    """Return the warning about a reading that is off the line."""
+    point, expected = stray
+    if is_kept:
+        fate = "It is kept in the rate, as was asked."
+    else:
+        fate = "It is left out of the rate."
+    return (
+        f"Warning: reading {point.number} ({point.micromolar:g} µM at {point.minutes:g} min) is far off the "
+        f"line through the others, which gives {rounded(round(expected, 6))} µM there. {fate}"
+    )
 
 
 class _TimeCourse:
@@ -222,89 +375,6 @@ class _TimeCourse:
         if end > start:
             share = (time - start) / (end - start)
         return before + share * (after - before) - level
-
-
-def assay_rate(assay: Assay, product: str = H2O2.product) -> tuple[Rate, list[str]]:
-    """Return the rate in µmol h⁻¹ g⁻¹, and any warnings."""
-    fit = fit_assay(assay, product)
-    return fit.rate, fit.notes
-
-
-def fit_assay(assay: Assay, product: str = H2O2.product) -> Fit:
-    """Fit a line to an assay's readings.
-
-    One time point is read as a line from zero. A series gives its initial slope, with an intercept, and the
-    slope's standard error. A falling concentration gives a rate of 0 and a warning.
-    """
-    _check(assay)
-    readings = zip(assay.minutes, assay.micromolar, strict=True)
-    points = sorted(Point(*reading, number) for number, reading in enumerate(readings, 1))
-    course = _TimeCourse(points)
-    stray = course.off_line()
-    off_line = set()
-    if stray:
-        off_line.add(stray.point.number)
-    left_out = assay.left_out
-    if left_out is None:
-        left_out = tuple(off_line)
-    if left_out:
-        course = _TimeCourse([point for point in points if point.number not in left_out])
-    if assay.left_out:  # What is left out by choice needs no warning, but another reading may.
-        stray = course.off_line()
-    notes = []
-    if stray:
-        off_line.add(stray.point.number)
-        notes.append(_on_stray(stray, is_kept=assay.left_out is not None))
-
-    count = len(course.times)
-    if course.times[0] == course.times[-1]:
-        intercept, slope, error = 0.0, fmean(course.levels) / course.times[0], None
-    else:
-        if off_line <= set(left_out):  # A stray reading would pass for a bend.
-            count = course.initial()
-        slope, error, warnings = _initial_slope(course, count, product)
-        intercept = fmean(course.levels[:count]) - slope * fmean(course.times[:count])
-        if slope < 0:
-            falls = f"The {product} falls by {-60 * slope:.3g} µM/h"
-            warnings = [f"{falls}, so the rate is taken as 0. Check the blank."]
-        notes += warnings
-
-    def rate(per_minute: float) -> float:
-        # µM × mL / mg is µmol/g. Twelve digits drop the rounding noise of the fit.
-        return float(f"{per_minute * 60 * assay.volume_ml / assay.mass_mg:.12g}")
-
-    rate_error = rate(error) if error else None
-    fitted = {point.number for point in course.points[:count]}
-    return Fit(
-        assay=assay,
-        rate=within_limit(Rate(rate(max(0.0, slope)), rate_error)),
-        points=[
-            Point(
-                minutes,
-                level,
-                number,
-                is_off_line=number in off_line,
-                is_left_out=number in left_out,
-                is_fitted=number in fitted,
-            )
-            for minutes, level, number, *_ in points
-        ],
-        line=[(time, intercept + slope * time) for time in (0.0, course.times[count - 1])],
-        notes=notes,
-    )
-
-
-def _on_stray(stray: _Stray, *, is_kept: bool) -> str:
-    """Return the warning about a reading that is off the line."""
-    point, expected = stray
-    if is_kept:
-        fate = "It is kept in the rate, as was asked."
-    else:
-        fate = "It is left out of the rate."
-    return (
-        f"Warning: reading {point.number} ({point.micromolar:g} µM at {point.minutes:g} min) is far off the "
-        f"line through the others, which gives {rounded(round(expected, 6))} µM there. {fate}"
-    )
 
 
 def _initial_slope(course: _TimeCourse, count: int, product: str) -> tuple[float, float | None, list[str]]:
@@ -426,44 +496,6 @@ def typed_list(text: str) -> list[tuple[str, str, str | None]]:
         unit = last[1]
     decimal = infer_decimal(items, None)
     return [(item, unit, decimal) for item in items]
-
-
-@dataclass(frozen=True)
-class Curve:
-    """A calibration curve: absorbance = slope × µM + intercept."""
-
-    name: str
-    wavelength: float | None
-    slope: float
-    intercept: float
-    standards: Sequence[Sequence[float]] = ()  # Each as µM and absorbance.
-
-    @property
-    def zero(self) -> float:
-        """What the standard with no product read, which is the blank of the curve's own day."""
-        blanks = [absorbance for level, absorbance in self.standards if level == 0]
-        if blanks:
-            return fmean(blanks)
-        # Where the product bleaches a reagent, the line cannot have been drawn through blanked readings.
-        if self.slope < 0:
-            return self.intercept
-        return 0.0
-
-    @property
-    def r_squared(self) -> float | None:
-        """How well the standards fit a line, or None if there are fewer than three."""
-        if len(self.standards) < 3:
-            return None
-        return statistics.correlation(*zip(*self.standards, strict=True)) ** 2
-
-    def micromolar(self, absorbance: float, blank: float | None = None) -> float:
-        """Return the concentration in the cuvette.
-
-        A `blank` replaces the curve's own, so that none is subtracted twice.
-        """
-        if blank is not None:
-            absorbance = absorbance - blank + self.zero
-        return (absorbance - self.intercept) / self.slope
 
 
 def fit_line(standards: Sequence[Sequence[float]]) -> tuple[float, float]:
@@ -593,35 +625,6 @@ def _on_blank(
             "If the standards were not corrected for a blank, leave the blank out."
         ]
     return []
-
-
-MOLAR_PHOTON = 6.62607015e-34 * 299_792_458 * 6.02214076e23  # h c N_A in J m/mol, exact in the SI.
-
-# The size of each unit, as a multiple of the first in its table. Units are spelt without spaces and carets.
-_POWERS = {"mW": 1.0, "W": 1e3, "uW": 1e-3}
-_AREAS = {"cm2": 1.0, "mm2": 1e-2, "m2": 1e4}
-_INTENSITIES = {
-    power + per: size / extent
-    for power, size in _POWERS.items()
-    for area, extent in _AREAS.items()
-    for per in (f"/{area}", f"{area[:-1]}-2")
-}
-
-
-class Beam(NamedTuple):
-    """The light of one wavelength that falls on a sample."""
-
-    nanometres: float
-    milliwatts: float
-
-    @property
-    def photons(self) -> float:
-        """The photon flux, in µmol/h."""
-        return self.milliwatts * 1e-3 * 3600 * self.nanometres * 1e-9 / MOLAR_PHOTON * 1e6
-
-    def quantum_yield(self, micromoles_an_hour: float, electrons: float) -> float:
-        """Return the AQY in percent, for a product that takes this many `electrons` a molecule."""
-        return 100 * electrons * micromoles_an_hour / self.photons
 
 
 def parse_beam(wavelength: str, power: str, intensity: str, area: str) -> Beam:

@@ -15,6 +15,10 @@ from coflab.wording import exact, shown
 
 BANDS = {"cb": "CB {:.4g} V", "vb": "VB {:.4g} V", "gap": "gap {:.4g} eV"}
 
+# For comparing the dates of two runs.
+_MONTHS = {name.casefold(): number for number, name in enumerate(month_abbr) if name}
+_TIME_OF_DAY = re.compile(r"[ T]+[0-9]{1,2}:[0-9]{2}.*")
+
 
 class Sample(NamedTuple):
     """One synthesis. Another lab's has a source and, for a COF, a structure in place of a candidate.
@@ -266,14 +270,6 @@ class Spectrum(Scan):
         return f"{self.called} {self.file} ({details})"
 
 
-def _to_digits(value: float | None, digits: int) -> float | None:
-    return value and float(f"{value:.{digits}g}")
-
-
-_MONTHS = {name.casefold(): number for number, name in enumerate(month_abbr) if name}
-_TIME_OF_DAY = re.compile(r"[ T]+[0-9]{1,2}:[0-9]{2}.*")
-
-
 def is_another_run(first: tuple[str, str], second: tuple[str, str]) -> bool:
     """Return whether two (date, person) pairs are of different runs. Only what both state counts."""
     (date, person), (other_date, other_person) = first, second
@@ -288,3 +284,7 @@ def _day(date: str) -> list[int]:
     numbers = [int(part[-2:]) for part in parts if part.isdigit()]
     months = [_MONTHS[part] for part in parts if part in _MONTHS]
     return sorted(numbers + months)
+
+
+def _to_digits(value: float | None, digits: int) -> float | None:
+    return value and float(f"{value:.{digits}g}")

@@ -1,4 +1,7 @@
-"""Words and numbers as people write them, brought to one spelling."""
+"""Words and numbers as people write them, brought to one spelling.
+
+`plain` and `keyword` respell words, and `parse_number` reads a number with either decimal mark.
+"""
 
 import math
 import re
@@ -21,6 +24,30 @@ _SAME = str.maketrans(
 _NOT_STATED = re.compile(r"-{0,3}|[/?]|n/?a|n\.a\.?|nan|unknown|not (stated|given)|tbd")
 _ID = re.compile(r"(?:cof ?[-_]? ?)?#? ?([0-9]{1,18})(?:[.,]0{1,2})?")
 QUOTED_LENGTH = 60  # Enough to find the cell by.
+
+# Passed as `decimal` where nothing says which mark is meant, so that 3.100 is refused as well as 3,100.
+UNSETTLED = "?"
+
+# These match plain text. They are generous, so that a malformed number is refused whole, not cut short.
+DIGITS = r"(?:[0-9]|[.,](?=[0-9]))(?:[0-9.,']| (?=[0-9]))*"
+POWER = r"(?:[eE][-+]?[0-9]+| ?[x×X*·] ?10 ?(?:\^|\*\*|(?=-))[-+]?[0-9]+)"
+NUMBER = rf"(?:[-+] ?)?{DIGITS}{POWER}?"
+
+SPREADSHEET_ERROR = re.compile(
+    r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|WERT!|BEZUG!|ZAHL!|NV|#+)|Err:\d{3}"
+)
+_PARTS = re.compile(rf"([-+]?) ?({DIGITS})({POWER})?")
+_SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_REPEATED = re.compile(r"[.,][0-9]{3}[.,]")
+_READINGS = {
+    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.(?P<tail>[0-9]*))?"),
+    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([. '])[0-9]{3}(?:\2[0-9]{3})*)(?:,(?P<tail>[0-9]+))?"),
+}
+_DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
+_FOOTNOTED = re.compile(r"[0-9.,]+\^[1-9a-z]")
+_CURRENCY_FIRST = re.compile(rf"^([€$£¥₹₩]) ?({NUMBER})")
+_QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
 def plain(text: str) -> str:
@@ -74,31 +101,6 @@ def cof_number(text: str) -> int | None:
 def counts_up(numbers: Sequence[int | None]) -> bool:
     """Return whether the numbers go 1, 2, 3, or 0, 1, 2, as those of rows do."""
     return any(list(numbers) == list(range(first, first + len(numbers))) for first in (0, 1))
-
-
-# Passed as `decimal` where nothing says which mark is meant, so that 3.100 is refused as well as 3,100.
-UNSETTLED = "?"
-
-# These match plain text. They are generous, so that a malformed number is refused whole, not cut short.
-DIGITS = r"(?:[0-9]|[.,](?=[0-9]))(?:[0-9.,']| (?=[0-9]))*"
-POWER = r"(?:[eE][-+]?[0-9]+| ?[x×X*·] ?10 ?(?:\^|\*\*|(?=-))[-+]?[0-9]+)"
-NUMBER = rf"(?:[-+] ?)?{DIGITS}{POWER}?"
-
-SPREADSHEET_ERROR = re.compile(
-    r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!|WERT!|BEZUG!|ZAHL!|NV|#+)|Err:\d{3}"
-)
-_PARTS = re.compile(rf"([-+]?) ?({DIGITS})({POWER})?")
-_SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?")
-_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-_REPEATED = re.compile(r"[.,][0-9]{3}[.,]")
-_READINGS = {
-    ".": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\2[0-9]{3})*)(?:\.(?P<tail>[0-9]*))?"),
-    ",": re.compile(r"([0-9]*|[1-9][0-9]{0,2}([. '])[0-9]{3}(?:\2[0-9]{3})*)(?:,(?P<tail>[0-9]+))?"),
-}
-_DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}\b.*|\d+:\d\d.*|\d{1,2}[-. ]+[A-Z][a-z]{2}([-. ]+\d+)?")
-_FOOTNOTED = re.compile(r"[0-9.,]+\^[1-9a-z]")
-_CURRENCY_FIRST = re.compile(rf"^([€$£¥₹₩]) ?({NUMBER})")
-_QUANTITY = re.compile(rf"({NUMBER}) ?([^-+:0-9.,± ].*)?")
 
 
 def parse_number(text: str, decimal: str | None = None) -> float:

@@ -1,4 +1,7 @@
-"""Units, rates as papers print them, and exact conversion to the units that coflab keeps."""
+"""Units, rates as papers print them, and exact conversion to the units that coflab keeps.
+
+`parse_unit` reads a unit, a `Measure` reads a quantity such as a volume, and `parse_rate` reads a rate.
+"""
 
 import re
 from collections.abc import Callable
@@ -24,6 +27,7 @@ from coflab.domain.spelling import (
 )
 from coflab.errors import LabError
 
+# Units.
 _PREFIXES = {
     "": Fraction(1),
     "k": Fraction(1000),
@@ -64,6 +68,30 @@ _STARTS_UNIT = re.compile(
 _WORD_END = re.compile(r"[^\W_]+[)\]}$]*")
 _LONGEST_UNIT = 80
 
+# Rates.
+RATE_UNIT = "µmol/h/g"
+
+_PLUS_MINUS = re.compile(r"(?i)\+ ?/? ?-|(?<=\()s\.?[de]\.?m? ?[=:]? ?(?=[0-9])")
+_BOUND = re.compile(r"(?i)(?:(?P<below><=?|[≤⩽]|below|less than)|(?P<above>>=?|[≥⩾])|[~∼≈]|ca\.?|about) ?")
+_UNIT = r"[^0-9.,± ][^±]*?"
+_ERROR = rf"± ?(?P<error>{NUMBER}) ?(?P<percent>%)?"
+_FORMS = [
+    rf"(?P<value>{NUMBER}) ?\((?P<last>(?P<error>{DIGITS}))\)(?P<power>{POWER})? ?(?P<unit>{_UNIT})?",
+    rf"(?P<value>{NUMBER}) ?(?P<unit>{_UNIT})?",
+    rf"\((?P<value>{NUMBER}) ?± ?(?P<error>{NUMBER}) ?\)(?P<power>{POWER})? ?(?P<unit>{_UNIT})?",
+    rf"(?P<value>{NUMBER}) ?\({_ERROR}\) ?(?P<unit>{_UNIT})?",
+    rf"(?P<value>{NUMBER}) ?(?P<first>{_UNIT})? ?{_ERROR} ?(?P<unit>{_UNIT})?",
+]
+# Nearly every cell of a long sheet has this form, which needs no respelling.
+_USUAL = re.compile(r"([0-9][0-9.,]{0,40})(?: ± ([0-9][0-9.,]{0,40}))?(?: ([µμumn].{2,30}))?")
+_UNDETECTED = re.compile(r"n\.? ?d|b\.?d\.?l|(< ?|below )?(lod|loq|dl)|not detect.*|below detect.*|traces?")
+_COUNT = re.compile(
+    r"(?i)[,;]? ?\((?:mean[^)]*, ?)?n ?= ?[0-9]+\)|[,;]? n ?= ?[0-9]+|[,;] ?n ?= ?[0-9]+(?=\))"
+)
+_SEVERAL = re.compile(r"[0-9][0-9.,]*(?:(?: / |; )[0-9][0-9.,]*)+")
+_THE_LIMIT = 'the detection limit, such as "<50"'
+_LONGEST = 200  # A rate with its error and unit, spelt out in words, is half of this.
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -72,6 +100,56 @@ class Unit:
     of: str
     per: frozenset[str]
     size: Fraction
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A result. With `bound` "<", the true value is somewhere below `value`."""
+
+    value: float
+    error: float | None = None
+    bound: str | None = None
+
+    def times(self, factor: Fraction) -> "Rate":
+        """Return the result with its value and error multiplied by `factor`."""
+        return Rate(scaled(self.value, factor), self.error and scaled(self.error, factor), self.bound)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A kind of quantity, and the unit that it is kept in."""
+
+    name: str
+    unit: str
+    choices: str
+
+    def accepts(self, unit: str) -> bool:
+        """Return whether `unit` measures this kind of quantity."""
+        return _factor(unit, self.unit) is not None
+
+    def parse(self, text: str, unit: str = "", decimal: str | None = None) -> float:
+        """Read a quantity, and convert it to this measure's unit. A unit in the text overrides `unit`."""
+        value, own = split_quantity(text, decimal)
+        unit = own or unit or self.unit
+        if (factor := _factor(unit, self.unit)) is None:
+            raise LabError(f"{quoted(unit)} is not a unit of {self.name}.", f"Use {self.choices}.")
+        if value < 0:
+            raise LabError(f"The {self.name} {quoted(text)} is negative.", "Check its sign.")
+        return scaled(value, factor)
+
+    def parse_positive(self, text: str, unit: str = "", decimal: str | None = None) -> float:
+        """Read a quantity as `parse` does, but refuse zero."""
+        value = self.parse(text, unit, decimal)
+        if value == 0:
+            raise LabError(f"The {self.name} cannot be zero.", f"Give the real {self.name}, in {self.unit}.")
+        return value
+
+
+TIME = Measure("time", "min", "min, s or h")
+VOLUME = Measure("volume", "mL", "mL, µL or L")
+MASS = Measure("catalyst mass", "mg", "mg, µg or g")
+LOADING = Measure("catalyst loading", "g/L", "g/L, mg/mL or mg/L")
+LEAD_TIME = Measure("lead time", "days", "days, weeks or months")
 
 
 @lru_cache(maxsize=1024)
@@ -188,80 +266,6 @@ def _factor(unit: str, into: str) -> Fraction | None:
     if given and target and (given.of, given.per) == (target.of, target.per):
         return given.size / target.size
     return None
-
-
-@dataclass(frozen=True, eq=False)
-class Measure:
-    """A kind of quantity, and the unit that it is kept in."""
-
-    name: str
-    unit: str
-    choices: str
-
-    def accepts(self, unit: str) -> bool:
-        """Return whether `unit` measures this kind of quantity."""
-        return _factor(unit, self.unit) is not None
-
-    def parse(self, text: str, unit: str = "", decimal: str | None = None) -> float:
-        """Read a quantity, and convert it to this measure's unit. A unit in the text overrides `unit`."""
-        value, own = split_quantity(text, decimal)
-        unit = own or unit or self.unit
-        if (factor := _factor(unit, self.unit)) is None:
-            raise LabError(f"{quoted(unit)} is not a unit of {self.name}.", f"Use {self.choices}.")
-        if value < 0:
-            raise LabError(f"The {self.name} {quoted(text)} is negative.", "Check its sign.")
-        return scaled(value, factor)
-
-    def parse_positive(self, text: str, unit: str = "", decimal: str | None = None) -> float:
-        """Read a quantity as `parse` does, but refuse zero."""
-        value = self.parse(text, unit, decimal)
-        if value == 0:
-            raise LabError(f"The {self.name} cannot be zero.", f"Give the real {self.name}, in {self.unit}.")
-        return value
-
-
-TIME = Measure("time", "min", "min, s or h")
-VOLUME = Measure("volume", "mL", "mL, µL or L")
-MASS = Measure("catalyst mass", "mg", "mg, µg or g")
-LOADING = Measure("catalyst loading", "g/L", "g/L, mg/mL or mg/L")
-LEAD_TIME = Measure("lead time", "days", "days, weeks or months")
-
-
-RATE_UNIT = "µmol/h/g"
-
-_PLUS_MINUS = re.compile(r"(?i)\+ ?/? ?-|(?<=\()s\.?[de]\.?m? ?[=:]? ?(?=[0-9])")
-_BOUND = re.compile(r"(?i)(?:(?P<below><=?|[≤⩽]|below|less than)|(?P<above>>=?|[≥⩾])|[~∼≈]|ca\.?|about) ?")
-_UNIT = r"[^0-9.,± ][^±]*?"
-_ERROR = rf"± ?(?P<error>{NUMBER}) ?(?P<percent>%)?"
-_FORMS = [
-    rf"(?P<value>{NUMBER}) ?\((?P<last>(?P<error>{DIGITS}))\)(?P<power>{POWER})? ?(?P<unit>{_UNIT})?",
-    rf"(?P<value>{NUMBER}) ?(?P<unit>{_UNIT})?",
-    rf"\((?P<value>{NUMBER}) ?± ?(?P<error>{NUMBER}) ?\)(?P<power>{POWER})? ?(?P<unit>{_UNIT})?",
-    rf"(?P<value>{NUMBER}) ?\({_ERROR}\) ?(?P<unit>{_UNIT})?",
-    rf"(?P<value>{NUMBER}) ?(?P<first>{_UNIT})? ?{_ERROR} ?(?P<unit>{_UNIT})?",
-]
-# Nearly every cell of a long sheet has this form, which needs no respelling.
-_USUAL = re.compile(r"([0-9][0-9.,]{0,40})(?: ± ([0-9][0-9.,]{0,40}))?(?: ([µμumn].{2,30}))?")
-_UNDETECTED = re.compile(r"n\.? ?d|b\.?d\.?l|(< ?|below )?(lod|loq|dl)|not detect.*|below detect.*|traces?")
-_COUNT = re.compile(
-    r"(?i)[,;]? ?\((?:mean[^)]*, ?)?n ?= ?[0-9]+\)|[,;]? n ?= ?[0-9]+|[,;] ?n ?= ?[0-9]+(?=\))"
-)
-_SEVERAL = re.compile(r"[0-9][0-9.,]*(?:(?: / |; )[0-9][0-9.,]*)+")
-_THE_LIMIT = 'the detection limit, such as "<50"'
-_LONGEST = 200  # A rate with its error and unit, spelt out in words, is half of this.
-
-
-@dataclass(frozen=True)
-class Rate:
-    """A result. With `bound` "<", the true value is somewhere below `value`."""
-
-    value: float
-    error: float | None = None
-    bound: str | None = None
-
-    def times(self, factor: Fraction) -> "Rate":
-        """Return the result with its value and error multiplied by `factor`."""
-        return Rate(scaled(self.value, factor), self.error and scaled(self.error, factor), self.bound)
 
 
 def parse_rate(

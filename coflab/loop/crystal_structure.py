@@ -48,7 +48,7 @@ def structure(
         number = pool.find(id)
         candidate = replace(pool.candidate(number), id=None)
     stacking = _checked_stacking(stacking)
-    crystal = built_crystal(pool, number, stacking, net)
+    crystal = _built_crystal(pool, number, stacking, net)
     other_nets = [other for other in nets_of(pool, number) if other != crystal.net]
     pore, peaks = widest_pore(crystal), reflections(crystal)
     cif_path = None if cif is None else str(cif)
@@ -96,7 +96,7 @@ def nets_of(pool: Pool, number: int) -> list[str]:
     return possible_nets([monomer.smiles for monomer in pool.made_of(number)], pool.candidate(number).route)
 
 
-def built_crystal(pool: Pool, number: int, stacking: str = "AA", net: str | None = None) -> Crystal:
+def _built_crystal(pool: Pool, number: int, stacking: str = "AA", net: str | None = None) -> Crystal:
     """Return a COF's crystal, by default on its likeliest net, or raise an error if it is not built."""
     from coflab.chem.crystal.stored import crystal_of
 
@@ -119,7 +119,7 @@ def simulated_reflections(
     pool: Pool, number: int, stacking: str = "AA", wavelength: float = CU_K_ALPHA, net: str | None = None
 ) -> list[Reflection]:
     """Return a COF's reflections by rising angle, or raise an error if its structure is not built."""
-    return reflections(built_crystal(pool, number, stacking, net), wavelength)
+    return reflections(_built_crystal(pool, number, stacking, net), wavelength)
 
 
 def first_peak_in_words(pool: Pool, number: int) -> str:

@@ -38,9 +38,10 @@ if TYPE_CHECKING:
     from coflab.sheets.table.questions import Reading, ReadingOptions
     from coflab.sheets.table.read_table import Table
 
-
 CITED = "cited in "  # With a source's name, the kind of the published names that its table gave.
 SIMULATED = "simulated-"  # Starts a simulated campaign's identity, which its exports carry.
+
+WIDEST_PORE = 20  # nm. No COF comes near this, so a larger number was meant in Å.
 
 
 class Ambiguous(LabError):
@@ -61,23 +62,6 @@ class NotInLibrary(UnknownName):
 
 class NeedsJava(UnknownName):
     """The text may be a systematic name, and this computer lacks the Java that reads those."""
-
-
-def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer:
-    """Look up several names of one compound in turn, and return the first monomer that is found.
-
-    If none is found, a refusal that the user can answer is raised in preference to a plain "unknown".
-    """
-    refusals = []
-    for name in names:
-        try:
-            return find(name)
-        except (NoMonomer, NotInLibrary):
-            raise
-        except LabError as refusal:
-            refusals.append(refusal)
-    questions = [refusal for refusal in refusals if isinstance(refusal, Ambiguous | NeedsJava)]
-    raise (questions or refusals)[0]
 
 
 class NotYetHere(LabError):
@@ -449,6 +433,23 @@ class Pool(ABC):
         return folded
 
 
+def first_known(names: Sequence[str], find: Callable[[str], Monomer]) -> Monomer:
+    """Look up several names of one compound in turn, and return the first monomer that is found.
+
+    If none is found, a refusal that the user can answer is raised in preference to a plain "unknown".
+    """
+    refusals = []
+    for name in names:
+        try:
+            return find(name)
+        except (NoMonomer, NotInLibrary):
+            raise
+        except LabError as refusal:
+            refusals.append(refusal)
+    questions = [refusal for refusal in refusals if isinstance(refusal, Ambiguous | NeedsJava)]
+    raise (questions or refusals)[0]
+
+
 def monomer_id(problem: Problem, monomer: Monomer) -> str:
     """Return a monomer's id, which is the letter of its role and its place in that role, counted from 1."""
     role = monomer.role
@@ -464,9 +465,6 @@ def as_lists(table: np.ndarray) -> np.ndarray:
     return np.fromiter(table.tolist(), dtype=object, count=len(table))
 
 
-WIDEST_PORE = 20  # nm. No COF comes near this, so a larger number was meant in Å.
-
-
 def within_pore_limits(
     pool: Pool, numbers: np.ndarray, min_pore: float | None, max_pore: float | None
 ) -> np.ndarray:
@@ -476,9 +474,9 @@ def within_pore_limits(
     pool.problem.need_frameworks("pores")
     low, high = 0.0, float(WIDEST_PORE)
     if min_pore is not None:
-        low = _checked(min_pore, "min_pore")
+        low = _checked_pore(min_pore, "min_pore")
     if max_pore is not None:
-        high = _checked(max_pore, "max_pore")
+        high = _checked_pore(max_pore, "max_pore")
     if low > high:
         raise LabError(
             f"No pore is at least {low:g} nm and at most {high:g} nm.", "Swap $min_pore and $max_pore."
@@ -487,7 +485,7 @@ def within_pore_limits(
     return (widths >= low) & (widths <= high)
 
 
-def _checked(width: float, field: str) -> float:
+def _checked_pore(width: float, field: str) -> float:
     try:
         return amount(width, field, WIDEST_PORE)
     except LabError as error:

@@ -15,6 +15,7 @@ from coflab.domain.diffraction import broadened
 from coflab.loop.outputs.characterisation_outputs import PatternReading, Peak, SpectrumReading, Structure
 from coflab.report.figures.chart import BLUE, GREEN, GREY, INK, ORANGE, PALE, PNG_DPI, SKY, VERMILION
 
+# A built structure and its simulated pattern.
 OTHER_ELEMENT = "#a0489b"
 CARBON = 6
 FIELD_OF_VIEW = 0.95  # Half the picture's width, in cell edges.
@@ -22,6 +23,12 @@ LAST_SIMULATED_ANGLE = 30  # Degrees, which takes in the stacking peak.
 PEAK_WIDTH = 0.25  # Degrees at half height, as a well-ordered COF gives.
 MOST_LABELS = 6
 MAGNIFIED = 10  # The weak peaks are drawn a second time, this much larger.
+
+# A measured pattern.
+MODEL_COLOURS = (BLUE, VERMILION, GREEN, ORANGE)
+ROW = 1.15  # The height that each stacked curve has, where its strongest peak is 1.
+LINE_WIDTHS = (0.15, 0.6)  # Degrees: the limits within which simulated lines are as wide as the first peak.
+LAST_ANGLE = 40  # Degrees with Cu Kα, where the simulated patterns end.
 
 
 def layer_svg(found: Structure) -> str:
@@ -127,24 +134,18 @@ def _as_svg(figure: Figure) -> str:
     return text.getvalue()
 
 
-MODEL_COLOURS = (BLUE, VERMILION, GREEN, ORANGE)
-ROW = 1.15  # The height that each stacked curve has, where its strongest peak is 1.
-LINE_WIDTHS = (0.15, 0.6)  # Degrees: the limits within which simulated lines are as wide as the first peak.
-LAST_ANGLE = 40  # Degrees with Cu Kα, where the simulated patterns end.
-
-
 def image(reading: PatternReading | SpectrumReading, kind: str) -> bytes:
     """Return a scan's figure as a file, where `kind` is "svg", "png" or "pdf"."""
     if isinstance(reading, PatternReading):
-        figure = pattern_figure(reading)
+        figure = _pattern_figure(reading)
     else:
-        figure = tauc_figure(reading)
+        figure = _tauc_figure(reading)
     content = io.BytesIO()
     figure.savefig(content, format=kind, dpi=PNG_DPI)
     return content.getvalue()
 
 
-def pattern_figure(reading: PatternReading) -> Figure:
+def _pattern_figure(reading: PatternReading) -> Figure:
     """Draw the pattern with its background, and under that without it, above each simulated pattern."""
     profile = reading.profile
     angles, counts = profile.curve
@@ -196,7 +197,7 @@ def _stacked(axes: Axes, angles: np.ndarray, curve: np.ndarray, row: int, name: 
     )
 
 
-def tauc_figure(reading: SpectrumReading) -> Figure:
+def _tauc_figure(reading: SpectrumReading) -> Figure:
     """Draw the Tauc plot around its edge, with the fitted range shaded and its line down to the gap."""
     plot = reading.tauc
     figure = Figure(figsize=(7.5, 4), layout="constrained")

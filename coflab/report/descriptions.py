@@ -16,7 +16,6 @@ from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.outputs.round_outputs import RoundReport
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Side, thinned
 from coflab.report import round_phrases, words
-from coflab.report.round_phrases import highest_title
 from coflab.wording import counted
 
 MAP_TITLE = "Where the search has been (t-SNE)"
@@ -61,6 +60,45 @@ class Progress(Description):
     line_label: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Description):
+    """The prediction for every pair of molecules. The series mark cells by state, at (column, row)."""
+
+    columns: list[str]  # The molecules' labels, best first.
+    rows: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Map(Description):
+    """The t-SNE map. Its series are the literature, and this lab's candidates in each state."""
+
+    backdrop: list[Spot]  # A fixed sample of the pool.
+    own: list[Spot]  # This lab's candidates in all states: pending first, and then the best.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TradeOff(Description):
+    """The measured values of one further objective against those of the first."""
+
+    x_goal: Goal
+    y_goal: Goal
+
+    @property
+    def thresholds(self) -> dict[str, list[float]]:
+        """The thresholds along the axes "x" and "y"."""
+        return {
+            side: [limit for limit in (goal.at_least, goal.at_most) if limit is not None]
+            for side, goal in (("x", self.x_goal), ("y", self.y_goal))
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickAgainstFull(Description):
+    """Each candidate that has both values of one tier, and what follows from them."""
+
+    caption: str
+
+
 def progress(about: About, rounds: Sequence[RoundReport], assays: Sequence[Measurement]) -> Progress:
     """Describe the progress chart of these assays, which come best first."""
     series: dict[str, list[Spot]] = {MEASURED: [], BELOW_LIMIT: []}
@@ -89,15 +127,8 @@ def progress(about: About, rounds: Sequence[RoundReport], assays: Sequence[Measu
 
 def progress_title(about: About) -> str:
     """Return the title of the progress chart."""
-    return f"{words.clipped(highest_title(about.problem), 64)}, and every measurement"
-
-
-@dataclass(frozen=True, kw_only=True)
-class HeatMap(Description):
-    """The prediction for every pair of molecules. The series mark cells by state, at (column, row)."""
-
-    columns: list[str]  # The molecules' labels, best first.
-    rows: list[str]
+    highest = round_phrases.highest_title(about.problem)
+    return f"{words.clipped(highest, 64)}, and every measurement"
 
 
 def heat_map(grid: Grid) -> HeatMap:
@@ -120,14 +151,6 @@ def _ranked_label(side: Side) -> str:
     return f"{words.clipped(side.role)}, ranked by mean prediction (best first)"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Map(Description):
-    """The t-SNE map. Its series are the literature, and this lab's candidates in each state."""
-
-    backdrop: list[Spot]  # A fixed sample of the pool.
-    own: list[Spot]  # This lab's candidates in all states: pending first, and then the best.
-
-
 def chemical_map(found: ChemicalMap, state_of: Callable[[int], str]) -> Map:
     """Describe the t-SNE map. `state_of` gives the state of one of this lab's candidates, by its key."""
     papers = [Spot(*place, f"literature: {words.clipped(source)}") for place, source in found.literature]
@@ -143,22 +166,6 @@ def chemical_map(found: ChemicalMap, state_of: Callable[[int], str]) -> Map:
         backdrop=[Spot(*place) for place in found.library],
         own=own,
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class TradeOff(Description):
-    """The measured values of one further objective against those of the first."""
-
-    x_goal: Goal
-    y_goal: Goal
-
-    @property
-    def thresholds(self) -> dict[str, list[float]]:
-        """The thresholds along the axes "x" and "y"."""
-        return {
-            side: [limit for limit in (goal.at_least, goal.at_most) if limit is not None]
-            for side, goal in (("x", self.x_goal), ("y", self.y_goal))
-        }
 
 
 def trade_offs(front: Front) -> list[TradeOff]:
@@ -187,13 +194,6 @@ def _with_both_values(front: Front, candidates: list[Placed], other: Goal) -> li
         if x is not None and y is not None:
             spots.append(Spot(x, y, placed.number, words.all_values(front, placed)))
     return spots
-
-
-@dataclass(frozen=True, kw_only=True)
-class QuickAgainstFull(Description):
-    """Each candidate that has both values of one tier, and what follows from them."""
-
-    caption: str
 
 
 def quick_against_full(scale: Scale, tier: TierSummary) -> QuickAgainstFull:

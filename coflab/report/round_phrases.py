@@ -17,6 +17,10 @@ WAITING = {
     Basis.NONE_QUALIFIES: "nothing meets the thresholds yet",
 }
 
+# Quick tests.
+ASSUMED = "In this simulation, the test's cost and its agreement with full results are assumptions."
+CAUTION = "caution: "  # It starts that phrase of a reason.
+
 
 def title(headline: Headline, problem: Problem, when: str = "so far") -> str:
     """Return what the lead is called, such as "Best balance so far"."""
@@ -96,10 +100,6 @@ def on_candidate(headline: Headline, problem: Problem, candidate: Candidate) -> 
     if loss := decay(standing):
         sentence += f", but {loss}"
     return f"{sentence}."
-
-
-ASSUMED = "In this simulation, the test's cost and its agreement with full results are assumptions."
-CAUTION = "caution: "  # It starts that phrase of a reason.
 
 
 def spending(batch: Batch) -> str:

@@ -31,6 +31,14 @@ _PAGE_WIDTH = 100  # In characters at full size.
 _SMALLEST_PRINT = 0.5  # As a share of full size.
 _HEADER_ROW = 6
 
+# A plate's sheet.
+RESULT_HEADING = "quick result"
+_PLATE_FILL_IN = (
+    'Fill in the yellow cells, with "no solid" where none formed. Then run lab import on this file.'
+)
+_FIRST_ROW = 4  # Of a table, under the title and its sentences.
+_TITLE_LENGTH = 40  # Of the monomers' names in a well of the map.
+
 
 @dataclass(frozen=True)
 class Portion:
@@ -114,20 +122,50 @@ def write_bench_sheet(path: str | Path, sheet: BenchSheet, *, force: bool = Fals
     if Path(path).suffix.lower() != ".xlsx":
         raise LabError(f"A bench sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
     with new_workbook(Path(path), force=force) as book:
-        styles = _styles(book)
+        styles = _bench_styles(book)
         instruction = _FILL_IN
         if not sheet.pool:
             instruction += " Leave a condition blank if it was the standard one."
         printed, unprinted = _bench_columns(sheet)
-        page = _page(
+        page = _bench_page(
             book, styles, "Bench sheet", sheet, [sheet.scale, sheet.recipes, sheet.conditions, instruction]
         )
         _write_columns(page, styles, printed + unprinted, len(printed))
         _break_page(page, printed)
         if any(row.assay is None for row in sheet.rows):
-            page = _page(book, styles, "Shopping list", sheet, [sheet.scale])
+            page = _bench_page(book, styles, "Shopping list", sheet, [sheet.scale])
             shopping = _shopping_columns(sheet.shopping)
             _write_columns(page, styles, shopping, len(shopping))
+
+
+def check_plate_sheet(path: Path, *, force: bool) -> None:
+    """Refuse a path that the workbook could not be written to, before any plate is stored."""
+    if path.suffix.lower() != ".xlsx":
+        raise LabError(f"A plate's sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
+    check_replaceable([path], force=force)
+
+
+def write_plate_sheet(
+    path: Path, plates: Sequence[PlateMap], campaign: str, *, simulated: bool, force: bool = False
+) -> None:
+    """Write a map of each plate and its stocks, and then one list of all the wells."""
+    with new_workbook(path, force=force) as book:
+        styles = _plate_styles(book)
+
+        def page(name: str, title: str, *sentences: str) -> Any:
+            if simulated:
+                title += f" ({SIMULATED})"
+            return _plate_page(book, styles, name, title, [f"coflab campaign: {campaign}", *sentences])
+
+        for plate in plates:
+            _write_map(page(f"Map {plate.plate}", plate.title, plate.basis), styles, plate)
+            if plate.stocks:
+                title = f"Stock solutions for plate {plate.plate}"
+                _write_table(page(f"Stocks {plate.plate}", title, plate.basis), styles, _stock_rows(plate))
+        title = f"Wells of plate {', '.join(str(plate.plate) for plate in plates)}"
+        width = max(len(well.aliquots) for plate in plates for well in plate.wells)
+        rows = [_well_row(plate, well, width) for plate in plates for well in plate.wells]
+        _write_table(page("Quick tests", title, _PLATE_FILL_IN), styles, rows)
 
 
 def _bench_columns(sheet: BenchSheet) -> tuple[list[_Column], list[_Column]]:
@@ -232,7 +270,7 @@ def _shopping_columns(rows: list[ShoppingRow]) -> list[_Column]:
     ]
 
 
-def _styles(book: Any) -> dict[str, Any]:
+def _bench_styles(book: Any) -> dict[str, Any]:
     cell = {"border": 1, "border_color": "#999999", "valign": "vcenter", "text_wrap": True, "font_size": 12}
     entry = cell | {"bg_color": "#FFF9DB", "align": "center"}
     styles = {
@@ -257,9 +295,9 @@ def _styles(book: Any) -> dict[str, Any]:
     return {name: book.add_format(style) for name, style in styles.items()}
 
 
-def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
+def _bench_page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sentences: list[str]) -> Any:
     """Add a worksheet that is set up for printing, with its title and `sentences` above the table."""
-    page = book.add_worksheet(name)
+    page = _landscape_worksheet(book, name, bottom_margin=0.6)
     title, style = f"{name}, round {sheet.round}", styles["title"]
     if sheet.simulated:
         title, style = f"{title} ({SIMULATED})", styles["warning"]
@@ -267,13 +305,8 @@ def _page(book: Any, styles: dict[str, Any], name: str, sheet: BenchSheet, sente
     page.set_row(0, 24)
     for row, sentence in enumerate(filter(None, [f"coflab campaign: {sheet.campaign}", *sentences]), 1):
         write_cell(page, row, 0, sentence, styles["sentence"])
-    page.set_landscape()
-    page.set_paper(_A4)
-    page.set_margins(left=0.4, right=0.4, top=0.5, bottom=0.6)
-    page.fit_to_pages(1, 0)
     page.set_footer(f"&L{title}&RPage &P of &N")
     page.repeat_rows(_HEADER_ROW)
-    page.hide_gridlines(2)
     return page
 
 
@@ -333,45 +366,6 @@ def _draw(page: Any, row: int, column: int, png: bytes) -> None:
     page.insert_image(row, column, image, options)
 
 
-RESULT_HEADING = "quick result"
-_PLATE_FILL_IN = (
-    'Fill in the yellow cells, with "no solid" where none formed. Then run lab import on this file.'
-)
-_A4 = 9  # Excel's number for that paper size.
-_FIRST_ROW = 4  # Of a table, under the title and its sentences.
-_TITLE_LENGTH = 40  # Of the monomers' names in a well of the map.
-
-
-def check_plate_sheet(path: Path, *, force: bool) -> None:
-    """Refuse a path that the workbook could not be written to, before any plate is stored."""
-    if path.suffix.lower() != ".xlsx":
-        raise LabError(f"A plate's sheet is a workbook, which {path} is not.", "End the name with .xlsx.")
-    check_replaceable([path], force=force)
-
-
-def write_plate_sheet(
-    path: Path, plates: Sequence[PlateMap], campaign: str, *, simulated: bool, force: bool = False
-) -> None:
-    """Write a map of each plate and its stocks, and then one list of all the wells."""
-    with new_workbook(path, force=force) as book:
-        styles = _plate_styles(book)
-
-        def page(name: str, title: str, *sentences: str) -> Any:
-            if simulated:
-                title += f" ({SIMULATED})"
-            return _plate_page(book, styles, name, title, [f"coflab campaign: {campaign}", *sentences])
-
-        for plate in plates:
-            _write_map(page(f"Map {plate.plate}", plate.title, plate.basis), styles, plate)
-            if plate.stocks:
-                title = f"Stock solutions for plate {plate.plate}"
-                _write_table(page(f"Stocks {plate.plate}", title, plate.basis), styles, _stock_rows(plate))
-        title = f"Wells of plate {', '.join(str(plate.plate) for plate in plates)}"
-        width = max(len(well.aliquots) for plate in plates for well in plate.wells)
-        rows = [_well_row(plate, well, width) for plate in plates for well in plate.wells]
-        _write_table(page("Quick tests", title, _PLATE_FILL_IN), styles, rows)
-
-
 def _stock_rows(plate: PlateMap) -> list[dict[str, Cell]]:
     return [
         {
@@ -421,14 +415,20 @@ def _plate_styles(book: Any) -> dict[str, Any]:
 
 def _plate_page(book: Any, styles: dict[str, Any], name: str, title: str, sentences: list[str]) -> Any:
     """Add a worksheet that prints one page wide, with a title and sentences at its top."""
-    page = book.add_worksheet(name)
+    page = _landscape_worksheet(book, name, bottom_margin=0.5)
     write_cell(page, 0, 0, title, styles["title"])
     for row, sentence in enumerate(sentences, 1):
         write_cell(page, row, 0, sentence)
     page.set_row(0, 24)
+    return page
+
+
+def _landscape_worksheet(book: Any, name: str, *, bottom_margin: float) -> Any:
+    """Add a worksheet that prints one A4 page wide, with no gridlines. The margin is in inches."""
+    page = book.add_worksheet(name)
     page.set_landscape()
     page.set_paper(_A4)
-    page.set_margins(left=0.4, right=0.4, top=0.5, bottom=0.5)
+    page.set_margins(left=0.4, right=0.4, top=0.5, bottom=bottom_margin)
     page.fit_to_pages(1, 0)
     page.hide_gridlines(2)
     return page

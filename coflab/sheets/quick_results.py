@@ -1,9 +1,11 @@
 """Reading the results of quick tests: a plate reader's grid, or a list by id or by well.
 
-A block has the columns' numbers above it, the rows' letters beside it, both or neither. It may be turned on
-its side, and may have further readings of the same wells between its rows.
+Start at `read_quick_file`. The results stay as text here, since what they mean depends on the tier and on the
+plate.
 
-The results stay as text here, since what they mean depends on the tier and on the plate.
+A `Block` is one grid of wells in a file. It has the columns' numbers above it, the rows' letters beside it,
+both or neither. It may be turned on its side, and may have further readings of the same wells between its
+rows.
 """
 
 import re
@@ -27,6 +29,24 @@ from coflab.sheets.table.read_table import Contents, load, read_table
 from coflab.sheets.table.sheet import FilledRow, Sheet
 from coflab.wording import counted
 
+LISTED_BLOCKS = 8
+_ABSORBANCE = r"(a|abs|absorbance|od|optical density|raw data)"
+_SAYS_ABSORBANCE = re.compile(
+    r"(?i)\b(absorbance|abs|od|optical density|extinction)(?![a-z])|\bA[2-9][0-9]{2}\b"
+)
+_WAVELENGTH = re.compile(
+    r"(?i)(?:wavelengths?|absorbance|\babs|\bod|\bread(?: [0-9]:)?|raw data)"
+    r"[^0-9]{0,16}([2-9][0-9]{2})(?![0-9])|\b([2-9][0-9]{2}) ?nm\b"
+)
+_LIST_HEADINGS = ("id", "cof", "well", "row", "well row")
+_STAMP = re.compile(r"(?i)coflab campaign")
+_SPACES = re.compile(r"(?i)[ \t]+(?!solid\b|precipitate\b)")
+_LACK = (
+    "has no grid of wells, and no header row with an id or a well beside a result.",
+    'Head the columns "id" or "well", and "value" or "absorbance", or name the results with $column.',
+)
+
+# For finding blocks.
 SEARCHED_ROWS = 2000
 NARROWEST = 2  # Columns.
 # Of a block with no column numbers. A list of wells and values is narrower.
@@ -38,6 +58,26 @@ _OVERFLOW = re.compile(
 # A well that the reader skipped, or that its user masked, which Gen5 shows between stars.
 _NOT_READ = re.compile(r"\?+|mask(ed)?|empty|invalid|x|\*[-0-9.,]+\*")
 _COLUMN = re.compile(r"0?([1-9][0-9]?)(?:[.,]0+)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuickRow:
+    """One result as the file gives it. Whatever the file does not say is blank."""
+
+    line: Line
+    text: str
+    decimal: str | None
+    unit: str = ""
+    is_absorbance: bool = False
+    id: str = ""
+    monomers: tuple[str, ...] = ()  # An amine and an aldehyde, in place of an id.
+    well: str = ""
+    plate: str = ""
+    tier: str | None = None  # None if the file has no such column.
+    record: str = ""  # Its number, in an export.
+    sample: str = ""
+    note: str = ""
+    dilution: str = ""
 
 
 class Cell(NamedTuple):
@@ -67,219 +107,6 @@ class Block:
         return sum(is_reading(cell.text) for cell in self.cells.values())
 
 
-def is_overflow(text: str) -> bool:
-    """Return whether a cell says that the well was too dark for the reader."""
-    return _OVERFLOW.fullmatch(keyword(text)) is not None
-
-
-def is_unread(text: str) -> bool:
-    """Return whether a cell is blank, or says that the well was skipped or masked."""
-    return is_blank(text) or _NOT_READ.fullmatch(keyword(text)) is not None
-
-
-def is_reading(text: str) -> bool:
-    """Return whether a cell holds a number, or a word that stands for one."""
-    return (
-        bool(_NUMBER.fullmatch(text))
-        or is_overflow(text)
-        or says_no_solid(text)
-        or isinstance(text, Unusable)
-    )
-
-
-def find_blocks(grid: Grid) -> list[Block]:
-    """Return every block that holds mostly readings. A map of the samples' names is not one."""
-    rows: list[Row] = []
-    for line, cells in grid.rows[:SEARCHED_ROWS]:
-        searched = enumerate(cells[: 2 * MOST_COLUMNS])
-        rows.append((line, ["" if (line, at) in grid.void else cell for at, cell in searched]))
-    is_spaced = grid.separator == " "
-    for search in (_numbered(rows, is_spaced=is_spaced), _on_its_side(rows), _lettered(rows), _bare(rows)):
-        if blocks := [block for block in search if _is_mostly_readings(block)]:
-            return blocks
-    return []
-
-
-def _is_mostly_readings(block: Block) -> bool:
-    filled = sum(not is_unread(cell.text) for cell in block.cells.values())
-    return 2 * block.readings > filled
-
-
-def _numbered(rows: list[Row], *, is_spaced: bool) -> Iterator[Block]:
-    """Yield the blocks that stand under a row of column numbers."""
-    headers = {index: columns for index, (_, cells) in enumerate(rows) if (columns := _column_numbers(cells))}
-    for index, columns in headers.items():
-        stop = next((later for later in headers if later > index), len(rows))
-        below = rows[index + 1 : stop]
-        if is_spaced and below and min(columns) == 0 and _letter(below[0][1][0]):
-            columns = {place + 1: column for place, column in columns.items()}  # The corner was only spaces.
-        yield from _under(rows[index][0], columns, below, is_spaced=is_spaced)
-
-
-def _column_numbers(cells: Sequence[str]) -> dict[int, int]:
-    """Return the plate's column, from 0, by its place in a row that counts them. Any other row gives none."""
-    numbers = {place: int(found[1]) for place, cell in enumerate(cells) if (found := _COLUMN.fullmatch(cell))}
-    start = min(numbers, default=0)
-    if len(numbers) < NARROWEST or any(_letter(cell) or is_reading(cell) for cell in cells[:start]):
-        return {}
-    columns = {}
-    for place in range(start, len(cells)):
-        if numbers.get(place) != numbers[start] + place - start or numbers[place] > MOST_COLUMNS:
-            break
-        columns[place] = numbers[place] - 1
-    after = cells[start + len(columns) : start + len(columns) + 1]
-    if len(columns) >= NARROWEST and not any(map(is_reading, after)):
-        return columns
-    return {}
-
-
-def _under(line: int, columns: dict[int, int], below: list[Row], *, is_spaced: bool) -> list[Block]:
-    """Return the block under a header, and one more for each further reading between its rows."""
-    first, last = min(columns), max(columns)
-    has_letters = bool(below) and any(map(_letter, below[0][1][:first]))
-    layers: list[Block] = []
-    row = layer = -1
-    previous = line
-    for at, cells in below:
-        letter = ""
-        if has_letters:
-            letter = next(filter(None, map(_letter, reversed(cells[:first]))), "")
-        has_readings = any(is_reading(cell) for cell in cells[first : last + 1])
-        if letter and ROW_LETTERS.index(letter) > row:
-            row, layer = ROW_LETTERS.index(letter), 0
-        elif letter or not has_readings or at > previous + 1:
-            break
-        elif has_letters and not any(cells[:first]):
-            layer += 1
-        elif has_letters or row + 1 == len(ROW_LETTERS):
-            break
-        else:
-            row, layer = row + 1, 0
-        previous = at
-        if layer == len(layers):
-            layers.append(Block(line, columns=columns[last] + 1, has_letters=has_letters))
-        block = layers[layer]
-        block.rows = row + 1
-        block.cells |= {
-            well_name(row, column): Cell(at, cells[place])
-            for place, column in columns.items()
-            if place < len(cells)
-        }
-        beyond = [cell for cell in cells[last + 1 :] if cell]
-        block.label = block.label or " ".join(beyond[:1])
-        # One cell more is a label, unless it differs from row to row.
-        has_extra = bool(beyond) and is_reading(beyond[0]) and beyond[0] != block.label
-        is_short = is_spaced and 1 < len(cells) <= last
-        block.is_ragged |= has_extra or is_short or sum(map(is_reading, cells[last + 1 : last + 3])) > 1
-    return layers
-
-
-def _on_its_side(rows: list[Row]) -> Iterator[Block]:
-    """Yield the blocks that have the letters across their top, and the numbers down their side."""
-    for index, (line, cells) in enumerate(rows):
-        letters = {place: _letter(cell) for place, cell in enumerate(cells) if _letter(cell)}
-        if len(letters) < NARROWEST or "".join(letters.values()) not in ROW_LETTERS or not min(letters):
-            continue
-        block = Block(line, rows=ROW_LETTERS.index(letters[max(letters)]) + 1)
-        for at, below in rows[index + 1 :]:
-            number = _COLUMN.fullmatch("".join(below[min(letters) - 1 : min(letters)]))
-            if not number or int(number[1]) <= block.columns:
-                break
-            block.columns = int(number[1])
-            for place, letter in letters.items():
-                block.cells[f"{letter}{block.columns}"] = Cell(at, "".join(below[place : place + 1]))
-        yield block
-
-
-def _lettered(rows: list[Row]) -> Iterator[Block]:
-    """Yield the blocks whose rows start with A, B, C and so on, and that have no column numbers."""
-    for index, (_, cells) in enumerate(rows):
-        start = next((place for place, cell in enumerate(cells) if cell), 0)
-        if _letter(cells[start]) != "A":
-            continue
-        run = []
-        for letter, (at, below) in zip(ROW_LETTERS, rows[index:], strict=False):
-            if _letter("".join(below[start : start + 1])) != letter:
-                break
-            run.append((at, below[start + 1 :]))
-        block = _by_place(run, has_letters=True)
-        if block.rows >= FEWEST_ROWS and block.columns >= FEWEST_COLUMNS:
-            yield block
-
-
-def _bare(rows: list[Row]) -> Iterator[Block]:
-    """Yield each run of rows that holds nothing but readings, as cells pasted from a spreadsheet do."""
-    run: list[Row] = []
-    for line, cells in [*rows, (0, ["end"])]:
-        is_plain = any(map(is_reading, cells)) and all(is_reading(cell) or is_unread(cell) for cell in cells)
-        if run and not (is_plain and line == run[-1][0] + 1):
-            if FEWEST_ROWS <= len(run) <= len(ROW_LETTERS):
-                margin = min(next(at for at, cell in enumerate(filled) if cell) for _, filled in run)
-                block = _by_place([(at, filled[margin:]) for at, filled in run], has_letters=False)
-                if block.columns >= FEWEST_COLUMNS:
-                    yield block
-            run = []
-        if is_plain:
-            run.append((line, cells))
-
-
-def _by_place(run: list[Row], *, has_letters: bool) -> Block:
-    """Return the block whose top left cell is A1."""
-    by_column = list(zip_longest(*(cells for _, cells in run), fillvalue=""))
-    width = max((place + 1 for place, cells in enumerate(by_column) if any(cells)), default=0)
-    block = Block(run[0][0], rows=len(run), columns=width, has_letters=has_letters, has_numbers=False)
-    for column, cells in enumerate(by_column[:width]):
-        for row, text in enumerate(cells):
-            block.cells[well_name(row, column)] = Cell(run[row][0], text)
-    return block
-
-
-def _letter(cell: str) -> str:
-    """Return the row that a cell such as "B" or "b" names, or ""."""
-    letter = cell.upper().rstrip(":")
-    if len(letter) == 1 and letter in ROW_LETTERS[:-3]:
-        return letter
-    return ""
-
-
-LISTED_BLOCKS = 8
-_ABSORBANCE = r"(a|abs|absorbance|od|optical density|raw data)"
-_SAYS_ABSORBANCE = re.compile(
-    r"(?i)\b(absorbance|abs|od|optical density|extinction)(?![a-z])|\bA[2-9][0-9]{2}\b"
-)
-_WAVELENGTH = re.compile(
-    r"(?i)(?:wavelengths?|absorbance|\babs|\bod|\bread(?: [0-9]:)?|raw data)"
-    r"[^0-9]{0,16}([2-9][0-9]{2})(?![0-9])|\b([2-9][0-9]{2}) ?nm\b"
-)
-_LIST_HEADINGS = ("id", "cof", "well", "row", "well row")
-_STAMP = re.compile(r"(?i)coflab campaign")
-_SPACES = re.compile(r"(?i)[ \t]+(?!solid\b|precipitate\b)")
-_LACK = (
-    "has no grid of wells, and no header row with an id or a well beside a result.",
-    'Head the columns "id" or "well", and "value" or "absorbance", or name the results with $column.',
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class QuickRow:
-    """One result as the file gives it. Whatever the file does not say is blank."""
-
-    line: Line
-    text: str
-    decimal: str | None
-    unit: str = ""
-    is_absorbance: bool = False
-    id: str = ""
-    monomers: tuple[str, ...] = ()  # An amine and an aldehyde, in place of an id.
-    well: str = ""
-    plate: str = ""
-    tier: str | None = None  # None if the file has no such column.
-    record: str = ""  # Its number, in an export.
-    sample: str = ""
-    note: str = ""
-    dilution: str = ""
-
-
 @dataclass(frozen=True, kw_only=True)
 class QuickFile:
     """A file's results, and what it says of itself."""
@@ -292,6 +119,14 @@ class QuickFile:
     campaign: str | None = None
     block: Block | None = None  # If it is a grid.
     wavelength: float | None = None
+
+
+class Signs(NamedTuple):
+    """What suggests that a file holds quick results and not full ones."""
+
+    names_tier: bool = False  # In a column "tier".
+    has_grid: bool = False  # With row letters and column numbers.
+    has_wells: bool = False  # A column "well".
 
 
 def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], grid: int | None) -> QuickFile:
@@ -319,14 +154,6 @@ def read_quick_file(path: Path, answers: Answers, result_names: Sequence[str], g
             columns = [ColumnReading(1, "", "id or well"), ColumnReading(2, "", "result")]
             return QuickFile(name=path.name, rows=rows, reading=_reading(contents, answers, each, columns))
     return _from_list(path, answers, result_names)
-
-
-class Signs(NamedTuple):
-    """What suggests that a file holds quick results and not full ones."""
-
-    names_tier: bool = False  # In a column "tier".
-    has_grid: bool = False  # With row letters and column numbers.
-    has_wells: bool = False  # A column "well".
 
 
 def signs_of_quick_tests(path: Path, tiers: Collection[str]) -> Signs:
@@ -369,7 +196,7 @@ def _grids(contents: Contents, answers: Answers) -> list[Grid]:
 
 def _blocks(contents: Contents, grids: list[Grid]) -> list[tuple[Grid, Block]]:
     """Return the blocks of every worksheet, or those of the way to split a text that makes most sense."""
-    by_grid = [[(grid, block) for block in find_blocks(grid)] for grid in grids]
+    by_grid = [[(grid, block) for block in _find_blocks(grid)] for grid in grids]
     if contents.format != "text":
         found = [pair for pairs in by_grid for pair in pairs]
         return [pair for pair in found if pair[1].has_numbers] or found
@@ -615,3 +442,178 @@ def _listed_row(sheet: Sheet, found: FilledRow, key: str) -> QuickRow | None:
         note=found.stated("note"),
         dilution=found.stated("dilution"),
     )
+
+
+def is_overflow(text: str) -> bool:
+    """Return whether a cell says that the well was too dark for the reader."""
+    return _OVERFLOW.fullmatch(keyword(text)) is not None
+
+
+def is_unread(text: str) -> bool:
+    """Return whether a cell is blank, or says that the well was skipped or masked."""
+    return is_blank(text) or _NOT_READ.fullmatch(keyword(text)) is not None
+
+
+def is_reading(text: str) -> bool:
+    """Return whether a cell holds a number, or a word that stands for one."""
+    return (
+        bool(_NUMBER.fullmatch(text))
+        or is_overflow(text)
+        or says_no_solid(text)
+        or isinstance(text, Unusable)
+    )
+
+
+def _find_blocks(grid: Grid) -> list[Block]:
+    """Return every block that holds mostly readings. A map of the samples' names is not one."""
+    rows: list[Row] = []
+    for line, cells in grid.rows[:SEARCHED_ROWS]:
+        searched = enumerate(cells[: 2 * MOST_COLUMNS])
+        rows.append((line, ["" if (line, at) in grid.void else cell for at, cell in searched]))
+    is_spaced = grid.separator == " "
+    for search in (_numbered(rows, is_spaced=is_spaced), _on_its_side(rows), _lettered(rows), _bare(rows)):
+        if blocks := [block for block in search if _is_mostly_readings(block)]:
+            return blocks
+    return []
+
+
+def _is_mostly_readings(block: Block) -> bool:
+    filled = sum(not is_unread(cell.text) for cell in block.cells.values())
+    return 2 * block.readings > filled
+
+
+def _numbered(rows: list[Row], *, is_spaced: bool) -> Iterator[Block]:
+    """Yield the blocks that stand under a row of column numbers."""
+    headers = {index: columns for index, (_, cells) in enumerate(rows) if (columns := _column_numbers(cells))}
+    for index, columns in headers.items():
+        stop = next((later for later in headers if later > index), len(rows))
+        below = rows[index + 1 : stop]
+        if is_spaced and below and min(columns) == 0 and _letter(below[0][1][0]):
+            columns = {place + 1: column for place, column in columns.items()}  # The corner was only spaces.
+        yield from _under(rows[index][0], columns, below, is_spaced=is_spaced)
+
+
+def _column_numbers(cells: Sequence[str]) -> dict[int, int]:
+    """Return the plate's column, from 0, by its place in a row that counts them. Any other row gives none."""
+    numbers = {place: int(found[1]) for place, cell in enumerate(cells) if (found := _COLUMN.fullmatch(cell))}
+    start = min(numbers, default=0)
+    if len(numbers) < NARROWEST or any(_letter(cell) or is_reading(cell) for cell in cells[:start]):
+        return {}
+    columns = {}
+    for place in range(start, len(cells)):
+        if numbers.get(place) != numbers[start] + place - start or numbers[place] > MOST_COLUMNS:
+            break
+        columns[place] = numbers[place] - 1
+    after = cells[start + len(columns) : start + len(columns) + 1]
+    if len(columns) >= NARROWEST and not any(map(is_reading, after)):
+        return columns
+    return {}
+
+
+def _under(line: int, columns: dict[int, int], below: list[Row], *, is_spaced: bool) -> list[Block]:
+    """Return the block under a header, and one more for each further reading between its rows."""
+    first, last = min(columns), max(columns)
+    has_letters = bool(below) and any(map(_letter, below[0][1][:first]))
+    layers: list[Block] = []
+    row = layer = -1
+    previous = line
+    for at, cells in below:
+        letter = ""
+        if has_letters:
+            letter = next(filter(None, map(_letter, reversed(cells[:first]))), "")
+        has_readings = any(is_reading(cell) for cell in cells[first : last + 1])
+        if letter and ROW_LETTERS.index(letter) > row:
+            row, layer = ROW_LETTERS.index(letter), 0
+        elif letter or not has_readings or at > previous + 1:
+            break
+        elif has_letters and not any(cells[:first]):
+            layer += 1
+        elif has_letters or row + 1 == len(ROW_LETTERS):
+            break
+        else:
+            row, layer = row + 1, 0
+        previous = at
+        if layer == len(layers):
+            layers.append(Block(line, columns=columns[last] + 1, has_letters=has_letters))
+        block = layers[layer]
+        block.rows = row + 1
+        block.cells |= {
+            well_name(row, column): Cell(at, cells[place])
+            for place, column in columns.items()
+            if place < len(cells)
+        }
+        beyond = [cell for cell in cells[last + 1 :] if cell]
+        block.label = block.label or " ".join(beyond[:1])
+        # One cell more is a label, unless it differs from row to row.
+        has_extra = bool(beyond) and is_reading(beyond[0]) and beyond[0] != block.label
+        is_short = is_spaced and 1 < len(cells) <= last
+        block.is_ragged |= has_extra or is_short or sum(map(is_reading, cells[last + 1 : last + 3])) > 1
+    return layers
+
+
+def _on_its_side(rows: list[Row]) -> Iterator[Block]:
+    """Yield the blocks that have the letters across their top, and the numbers down their side."""
+    for index, (line, cells) in enumerate(rows):
+        letters = {place: _letter(cell) for place, cell in enumerate(cells) if _letter(cell)}
+        if len(letters) < NARROWEST or "".join(letters.values()) not in ROW_LETTERS or not min(letters):
+            continue
+        block = Block(line, rows=ROW_LETTERS.index(letters[max(letters)]) + 1)
+        for at, below in rows[index + 1 :]:
+            number = _COLUMN.fullmatch("".join(below[min(letters) - 1 : min(letters)]))
+            if not number or int(number[1]) <= block.columns:
+                break
+            block.columns = int(number[1])
+            for place, letter in letters.items():
+                block.cells[f"{letter}{block.columns}"] = Cell(at, "".join(below[place : place + 1]))
+        yield block
+
+
+def _lettered(rows: list[Row]) -> Iterator[Block]:
+    """Yield the blocks whose rows start with A, B, C and so on, and that have no column numbers."""
+    for index, (_, cells) in enumerate(rows):
+        start = next((place for place, cell in enumerate(cells) if cell), 0)
+        if _letter(cells[start]) != "A":
+            continue
+        run = []
+        for letter, (at, below) in zip(ROW_LETTERS, rows[index:], strict=False):
+            if _letter("".join(below[start : start + 1])) != letter:
+                break
+            run.append((at, below[start + 1 :]))
+        block = _by_place(run, has_letters=True)
+        if block.rows >= FEWEST_ROWS and block.columns >= FEWEST_COLUMNS:
+            yield block
+
+
+def _bare(rows: list[Row]) -> Iterator[Block]:
+    """Yield each run of rows that holds nothing but readings, as cells pasted from a spreadsheet do."""
+    run: list[Row] = []
+    for line, cells in [*rows, (0, ["end"])]:
+        is_plain = any(map(is_reading, cells)) and all(is_reading(cell) or is_unread(cell) for cell in cells)
+        if run and not (is_plain and line == run[-1][0] + 1):
+            if FEWEST_ROWS <= len(run) <= len(ROW_LETTERS):
+                margin = min(next(at for at, cell in enumerate(filled) if cell) for _, filled in run)
+                block = _by_place([(at, filled[margin:]) for at, filled in run], has_letters=False)
+                if block.columns >= FEWEST_COLUMNS:
+                    yield block
+            run = []
+        if is_plain:
+            run.append((line, cells))
+
+
+def _by_place(run: list[Row], *, has_letters: bool) -> Block:
+    """Return the block whose top left cell is A1."""
+    by_column = list(zip_longest(*(cells for _, cells in run), fillvalue=""))
+    width = max((place + 1 for place, cells in enumerate(by_column) if any(cells)), default=0)
+    block = Block(run[0][0], rows=len(run), columns=width, has_letters=has_letters, has_numbers=False)
+    for column, cells in enumerate(by_column[:width]):
+        for row, text in enumerate(cells):
+            block.cells[well_name(row, column)] = Cell(run[row][0], text)
+    return block
+
+
+def _letter(cell: str) -> str:
+    """Return the row that a cell such as "B" or "b" names, or ""."""
+    letter = cell.upper().rstrip(":")
+    if len(letter) == 1 and letter in ROW_LETTERS[:-3]:
+        return letter
+    return ""

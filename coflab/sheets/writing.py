@@ -1,7 +1,8 @@
 """Writing files without replacing anyone's work, and tables in which text never becomes a formula.
 
-A file is ours to replace if its digest is in the ledger of what coflab wrote for this user. A digest inside
-the file would travel to colleagues, but a CSV has no room for one that other programs would pass over.
+Every file goes out through `replacing`, and tables through `write_tables`. A file is ours to replace if its
+digest is in the ledger of what coflab wrote for this user. A digest inside the file would travel to
+colleagues, but a CSV has no room for one that other programs would pass over.
 """
 
 import csv
@@ -26,16 +27,40 @@ from coflab.sheets.formats.grid import is_formula, printable
 
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
 
+# Excel's own limits.
+CELL_LENGTH = 32_767
+WORKSHEET_ROWS = 1_048_576
+WORKSHEET_NAME_LENGTH = 31
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_COLUMN_WIDTHS = (8, 50)  # In characters.
+
+NOT_READ_BACK = (
+    "Importing an export does not bring back rounds, proposals, tasks, other labs' rows, retracted or "
+    "earlier values, confirmations, retries, exclusions, stock, calibration curves or settings. A copy from "
+    "`lab backup` holds everything."
+)
+
+Cell = str | int | float | bool | None
+Row = Mapping[str, Cell]
+
+
+class _InFull(float):
+    """A float that is written with all its digits. xlsxwriter keeps 16, and some numbers need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self)
+
 
 @contextmanager
 def replacing(path: str | Path, *, force: bool = False) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which takes the place of `path` if the block succeeds."""
-    with replacing_all([Path(path)], force=force) as (draft,):
+    with _replacing_all([Path(path)], force=force) as (draft,):
         yield draft
 
 
 @contextmanager
-def replacing_all(paths: Sequence[Path], *, force: bool = False) -> Iterator[list[Path]]:
+def _replacing_all(paths: Sequence[Path], *, force: bool = False) -> Iterator[list[Path]]:
     """Do as `replacing` does for several files. None takes its place until all are written."""
     check_replaceable(paths, force=force)
     targets = [_target(path) for path in paths]
@@ -70,7 +95,7 @@ def check_replaceable(paths: Iterable[Path], *, force: bool = False) -> None:
         cause += " as its own unedited output. Nothing was written."
         fix = f"Choose another name, or pass $force to overwrite {it}."
         try:
-            _append(b"")
+            _append_to_ledger(b"")
         except OSError as error:
             cause += f" That record cannot be kept in {_ledger().parent}: {error.strerror}."
             fix += " Set LAB_LEDGER to a folder that you can write to."
@@ -140,10 +165,10 @@ def _enter_in_ledger(drafts: Sequence[Path]) -> None:
     """Enter the drafts in the ledger of what coflab wrote."""
     lines = b"".join(_digest(draft) + b"\n" for draft in drafts)
     with suppress(OSError):  # That costs a refusal next time, and never a file.
-        _append(lines)
+        _append_to_ledger(lines)
 
 
-def _append(lines: bytes) -> None:
+def _append_to_ledger(lines: bytes) -> None:
     _ledger().parent.mkdir(parents=True, exist_ok=True)
     with _ledger().open("ab") as ledger:
         ledger.write(lines)
@@ -157,31 +182,6 @@ def _explained(path: Path) -> Iterator[None]:
     except OSError as error:
         fix = "Close it if it is open in another program, or choose a writable folder that has room."
         raise LabError(f"{path} could not be written ({error.strerror or error}).", fix) from None
-
-
-# Excel's own limits.
-CELL_LENGTH = 32_767
-WORKSHEET_ROWS = 1_048_576
-WORKSHEET_NAME_LENGTH = 31
-
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_COLUMN_WIDTHS = (8, 50)  # In characters.
-
-NOT_READ_BACK = (
-    "Importing an export does not bring back rounds, proposals, tasks, other labs' rows, retracted or "
-    "earlier values, confirmations, retries, exclusions, stock, calibration curves or settings. A copy from "
-    "`lab backup` holds everything."
-)
-
-Cell = str | int | float | bool | None
-Row = Mapping[str, Cell]
-
-
-class _InFull(float):
-    """A float that is written with all its digits. xlsxwriter keeps 16, and some numbers need 17."""
-
-    def __format__(self, spec: str) -> str:
-        return float.__repr__(self)
 
 
 def write_tables(
@@ -217,7 +217,7 @@ def write_tables(
             if target in files:
                 target = target.with_stem(f"{target.stem}-{len(files)}")
             files[target] = name
-    with replacing_all(list(files), force=force) as drafts:
+    with _replacing_all(list(files), force=force) as drafts:
         for draft, name in zip(drafts, files.values(), strict=True):
             _write_delimited(draft, _SEPARATORS[path.suffix.lower()], headings[name], tables[name])
     return list(files)

@@ -1,4 +1,9 @@
-"""The demo's made-up quick test, run on real plate layouts. Its cost and its errors are assumptions."""
+"""The demo: the real loop, run against a simulated lab.
+
+Start at `run_demo`. `_SimulatedLab` makes up the results of full experiments, and `_SimulatedPlates` those of
+a quick test on real plate layouts. The constants that they follow, such as that test's cost and its errors,
+are assumptions.
+"""
 
 import math
 import os
@@ -40,74 +45,6 @@ from coflab.report.html.publishing import page_for
 from coflab.sheets.values.outcomes import Failure
 from coflab.sheets.writing import check_replaceable, make_folder, replacing
 
-TIER, COST, UNIT = "plate", 0.1, "µM"
-MICROMOLAR_PER_RATE = 0.05  # What a well reads for each µmol h⁻¹ g⁻¹ of the full experiment.
-# Standard deviations of the logarithm of a reading.
-MONOMER_BIAS = 0.25  # A monomer errs in the same way in every well, so repeats cannot average this out.
-WELL_NOISE = 0.15
-PLATE_DRIFT = 0.2
-FORGIVING = 0.5  # A well needs only a solid, so it fails half as often as a synthesis fails to crystallise.
-
-
-class SimulatedPlates:
-    """A tier of the simulated lab: it declares itself, lays its tests out, and imports a reader's grid.
-
-    `true_rate` and `chance_of_crystals` take a candidate's number.
-    """
-
-    def __init__(
-        self,
-        transactions: Transactions,
-        true_rate: Callable[[int], float],
-        chance_of_crystals: Callable[[int], float],
-        seed: int,
-    ) -> None:
-        self._transactions = transactions
-        self._pool = transactions.pool
-        self._true_rate = true_rate
-        self._chance_of_crystals = chance_of_crystals
-        self._seed = seed
-        self._random = np.random.default_rng([seed, 1])
-        self._biases = self._random.normal(0, MONOMER_BIAS, len(self._pool.monomers))
-        reason = "Simulated: its cost and its agreement with full results are assumptions."
-        add_tier(transactions, TIER, cost=COST, unit=UNIT, reason=reason)
-
-    def lay_out(self) -> list[PlateMap]:
-        """Lay the pending tests out, and return their plates."""
-        return plating.plate(self._transactions, None, TIER, plating.Layout(seed=self._seed)).plates
-
-    def read(self, plate: PlateMap) -> None:
-        """Draw a reading for every well, and import the grid as a chemist would."""
-        drift = self._random.normal(0, PLATE_DRIFT)
-        lines = [["", *(str(column + 1) for column in range(plate.columns))]]
-        for letter, wells in plate.grid():
-            lines.append([letter, *(self._reading(well, drift) for well in wells)])
-        with TemporaryDirectory() as folder:
-            path = Path(folder) / f"simulated-plate-{plate.plate}.csv"
-            path.write_text("\n".join(",".join(line) for line in lines), encoding="utf-8")
-            import_tests(
-                self._transactions,
-                path,
-                is_simulated=True,
-                tier=TIER,
-                plate=plate.plate,
-                unit=UNIT,
-                confirm=True,
-            )
-
-    def _reading(self, well: MappedWell | None, drift: float) -> str:
-        if not well:
-            return ""
-        if not well.id:  # A blank.
-            return "0"
-        number = self._pool.find(well.id)
-        if self._random.random() < FORGIVING * (1 - self._chance_of_crystals(number)):
-            return NO_SOLID
-        bias = self._biases[self._pool.members(np.array([number]))[0, :2]].sum()
-        error = drift + bias + self._random.normal(0, WELL_NOISE)
-        return f"{MICROMOLAR_PER_RATE * self._true_rate(number) * math.exp(error):.1f}"
-
-
 MOST_ROUNDS = 30  # Over half a year at the bench, and some minutes here.
 CHEMIST = "simulated lab"
 MISHAP_ROUND = 3
@@ -144,6 +81,15 @@ BEST_PH, PH_WIDTH = 4.0, 5.0
 CYCLES = 5
 SOLVENTS = ("mesitylene/dioxane", "o-DCB/n-BuOH", "DMAc/mesitylene")
 
+# The simulated quick test.
+TIER, COST, UNIT = "plate", 0.1, "µM"
+MICROMOLAR_PER_RATE = 0.05  # What a well reads for each µmol h⁻¹ g⁻¹ of the full experiment.
+# Standard deviations of the logarithm of a reading.
+MONOMER_BIAS = 0.25  # A monomer errs in the same way in every well, so repeats cannot average this out.
+WELL_NOISE = 0.15
+PLATE_DRIFT = 0.2
+FORGIVING = 0.5  # A well needs only a solid, so it fails half as often as a synthesis fails to crystallise.
+
 
 def run_demo(
     folder: Path,
@@ -169,7 +115,7 @@ def run_demo(
     with replacing(report, force=force) as page, scratch_file(folder, ".db") as draft:
         file = start(draft, library_draft(), CHEMIST, simulated=True)
         transactions = Transactions(file, CHEMIST)
-        lab = SimulatedLab(transactions.read(), seed, track)
+        lab = _SimulatedLab(transactions.read(), seed, track)
         run(transactions, lab, rounds, seed, track)
         snapshot = transactions.read()
         page.write_text(page_for(snapshot, track), encoding="utf-8")
@@ -181,13 +127,13 @@ def run_demo(
 
 
 def _run_with_assays(
-    transactions: Transactions, lab: "SimulatedLab", rounds: int, seed: int, track: Track
+    transactions: Transactions, lab: "_SimulatedLab", rounds: int, seed: int, track: Track
 ) -> None:
     """Run full experiments on the whole library, and later on assays for a second objective too."""
     for number in track(range(1, rounds + 2), "Running simulated rounds"):
         propose.propose(transactions, Settings(seed=seed))
         if number <= rounds:
-            _work_through(transactions, lab, has_duds=number == 1, has_mishap=number == MISHAP_ROUND)
+            _make_and_assay_batch(transactions, lab, has_duds=number == 1, has_mishap=number == MISHAP_ROUND)
         if number == STABILITY_ROUND <= rounds:
             objective_setup.add_objective(
                 transactions, RETENTION, reason="Simulated: a fast COF has to last too."
@@ -199,11 +145,11 @@ def _run_with_assays(
 
 
 def _run_with_plates(
-    transactions: Transactions, lab: "SimulatedLab", rounds: int, seed: int, track: Track
+    transactions: Transactions, lab: "_SimulatedLab", rounds: int, seed: int, track: Track
 ) -> None:
     """Share each round's effort between full experiments and a plate, starting from a shelf of monomers."""
     stock.set_stock(transactions, *SHELF, status="shelf", note="Simulated.")
-    test = SimulatedPlates(transactions, lab.true_rate, lab.chance_of_crystals, seed)
+    test = _SimulatedPlates(transactions, lab.true_rate, lab.chance_of_crystals, seed)
     for number in track(range(1, rounds + 2), "Running simulated rounds"):
         batch = propose.propose(transactions, Settings(seed=seed, effort=BATCH_SIZE))
         plates = []
@@ -212,10 +158,31 @@ def _run_with_plates(
         if number <= rounds:
             for plate in plates:
                 test.read(plate)
-            _work_through(transactions, lab)
+            _make_and_assay_batch(transactions, lab)
 
 
-class SimulatedLab:
+def _check_replaceable(path: Path) -> None:
+    """Refuse to replace any file but an untouched demo, whatever --force says."""
+    if not os.path.lexists(path):
+        return
+    try:
+        file = CampaignFile.open(path, migrate=False)
+        with file.reading() as store, file.decoding():
+            simulated, changes = store.read(Setup)[0].simulated, store.read(Change)
+    except LabError:
+        simulated = False
+    if not simulated:
+        raise LabError(
+            f"{path} is not from an earlier demo, so it was left untouched.", "Choose another $folder."
+        )
+    if any(change.who != CHEMIST for change in changes[1:]):
+        raise LabError(
+            f"{path} has been worked in since the demo made it, and a campaign is never overwritten.",
+            "Delete it, or choose another $folder.",
+        )
+
+
+class _SimulatedLab:
     """A made-up lab that synthesises and assays the imine COFs of a library.
 
     Each COF has a hidden rate, a chance of crystallising and a retention, which follow from the constants
@@ -278,37 +245,8 @@ class SimulatedLab:
         )
 
 
-def _ph_response(ph: float) -> float:
-    return math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2))
-
-
-def _z_scores(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / values.std()
-
-
-def _check_replaceable(path: Path) -> None:
-    """Refuse to replace any file but an untouched demo, whatever --force says."""
-    if not os.path.lexists(path):
-        return
-    try:
-        file = CampaignFile.open(path, migrate=False)
-        with file.reading() as store, file.decoding():
-            simulated, changes = store.read(Setup)[0].simulated, store.read(Change)
-    except LabError:
-        simulated = False
-    if not simulated:
-        raise LabError(
-            f"{path} is not from an earlier demo, so it was left untouched.", "Choose another $folder."
-        )
-    if any(change.who != CHEMIST for change in changes[1:]):
-        raise LabError(
-            f"{path} has been worked in since the demo made it, and a campaign is never overwritten.",
-            "Delete it, or choose another $folder.",
-        )
-
-
-def _work_through(
-    transactions: Transactions, lab: SimulatedLab, *, has_duds: bool = False, has_mishap: bool = False
+def _make_and_assay_batch(
+    transactions: Transactions, lab: _SimulatedLab, *, has_duds: bool = False, has_mishap: bool = False
 ) -> None:
     """Make and assay the pending batch, and assay a new leader again."""
     before = transactions.read()
@@ -343,7 +281,7 @@ def _work_through(
         )
 
 
-def _assay_powders(transactions: Transactions, lab: SimulatedLab, seed: int) -> None:
+def _assay_powders(transactions: Transactions, lab: _SimulatedLab, seed: int) -> None:
     """Propose assays of the powders that were made, and record their results."""
     propose_assays.propose_assays(transactions, Settings(seed=seed, assays=ASSAYS))
     snapshot = transactions.read()
@@ -363,3 +301,70 @@ def _record(transactions: Transactions, label: str, value: float, note: str, **d
     else:
         rate = Rate(DETECTION_LIMIT, bound="<")
     record.store_finding(transactions, label, rate, note=note, replicate=True, **details)
+
+
+def _ph_response(ph: float) -> float:
+    return math.exp(-(((ph - BEST_PH) / PH_WIDTH) ** 2))
+
+
+def _z_scores(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / values.std()
+
+
+class _SimulatedPlates:
+    """A tier of the simulated lab: it declares itself, lays its tests out, and imports a reader's grid.
+
+    `true_rate` and `chance_of_crystals` take a candidate's number.
+    """
+
+    def __init__(
+        self,
+        transactions: Transactions,
+        true_rate: Callable[[int], float],
+        chance_of_crystals: Callable[[int], float],
+        seed: int,
+    ) -> None:
+        self._transactions = transactions
+        self._pool = transactions.pool
+        self._true_rate = true_rate
+        self._chance_of_crystals = chance_of_crystals
+        self._seed = seed
+        self._random = np.random.default_rng([seed, 1])
+        self._biases = self._random.normal(0, MONOMER_BIAS, len(self._pool.monomers))
+        reason = "Simulated: its cost and its agreement with full results are assumptions."
+        add_tier(transactions, TIER, cost=COST, unit=UNIT, reason=reason)
+
+    def lay_out(self) -> list[PlateMap]:
+        """Lay the pending tests out, and return their plates."""
+        return plating.plate(self._transactions, None, TIER, plating.Layout(seed=self._seed)).plates
+
+    def read(self, plate: PlateMap) -> None:
+        """Draw a reading for every well, and import the grid as a chemist would."""
+        drift = self._random.normal(0, PLATE_DRIFT)
+        lines = [["", *(str(column + 1) for column in range(plate.columns))]]
+        for letter, wells in plate.grid():
+            lines.append([letter, *(self._reading(well, drift) for well in wells)])
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / f"simulated-plate-{plate.plate}.csv"
+            path.write_text("\n".join(",".join(line) for line in lines), encoding="utf-8")
+            import_tests(
+                self._transactions,
+                path,
+                is_simulated=True,
+                tier=TIER,
+                plate=plate.plate,
+                unit=UNIT,
+                confirm=True,
+            )
+
+    def _reading(self, well: MappedWell | None, drift: float) -> str:
+        if not well:
+            return ""
+        if not well.id:  # A blank.
+            return "0"
+        number = self._pool.find(well.id)
+        if self._random.random() < FORGIVING * (1 - self._chance_of_crystals(number)):
+            return NO_SOLID
+        bias = self._biases[self._pool.members(np.array([number]))[0, :2]].sum()
+        error = drift + bias + self._random.normal(0, WELL_NOISE)
+        return f"{MICROMOLAR_PER_RATE * self._true_rate(number) * math.exp(error):.1f}"

@@ -1,4 +1,7 @@
-"""Backtesting on a finished table: its results are hidden, and the real loop asks for them."""
+"""Backtesting on a finished table: its results are hidden, and the real loop asks for them.
+
+`read_backtest` reads the table, `replay` runs every method at every seed, and `run_method` is one such run.
+"""
 
 import hashlib
 import json
@@ -51,6 +54,11 @@ METHODS: dict[str, Settings | None] = {
     "random": None,
 }
 
+MOST_SEEDS = MOST_ROUNDS = 1000
+# The default methods for a table that has quick tests, and for one that has none.
+WITH_TIERS = (TIERS, "coflab", "random")
+NO_TIERS = tuple(method for method in METHODS if method != TIERS)
+
 
 class QuickColumn(NamedTuple):
     """The results of one quick test, for every row of a finished table."""
@@ -58,6 +66,15 @@ class QuickColumn(NamedTuple):
     name: str
     cost: float
     values: np.ndarray  # (size,)
+
+
+class Run(NamedTuple):
+    """What one method did at one seed."""
+
+    picks: list[int]  # The rows of the table, from 0, in the order that they were asked for in full.
+    held: list[bool]  # For each pick that had an interval, whether it held.
+    ends: Sequence[int] = ()  # How many picks there were after each batch.
+    tests: Sequence[int] = ()  # How many quick tests each tier ran.
 
 
 @dataclass(frozen=True)
@@ -141,222 +158,6 @@ class Backtest:
     def _ends(self, picks: list[int], ends: Sequence[int]) -> np.ndarray:
         """Return how many of the picks there were after each batch. Without `ends`, every batch was full."""
         return np.minimum(ends or np.arange(1, self.rounds + 2) * self.batch, len(picks))
-
-
-class Run(NamedTuple):
-    """What one method did at one seed."""
-
-    picks: list[int]  # The rows of the table, from 0, in the order that they were asked for in full.
-    held: list[bool]  # For each pick that had an interval, whether it held.
-    ends: Sequence[int] = ()  # How many picks there were after each batch.
-    tests: Sequence[int] = ()  # How many quick tests each tier ran.
-
-
-def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
-    """Replay the table once in a temporary campaign. `task` is a name in `METHODS` and a seed."""
-    method, seed = task
-    options = METHODS[method]
-    if options is None:
-        first = backtest.first_batch(seed)
-        others = np.setdiff1d(np.arange(len(backtest.values)), first)
-        rest = np.random.default_rng([seed, 2]).permutation(others)
-        return Run(picks=first + rest[: backtest.batch * backtest.rounds].tolist(), held=[])
-    with tempfile.TemporaryDirectory() as folder:
-        transactions = Transactions(start(Path(folder) / "replay.db", backtest.pool, None))
-        if method == TIERS:
-            for index, tier in enumerate(backtest.tiers):
-                add_tier(transactions, _tier_name(index), cost=tier.cost)
-            options = replace(options, effort=backtest.batch)
-        return run_loop(transactions, backtest, seed, replace(options, n=backtest.batch))
-
-
-def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings: Settings) -> Run:
-    """Alternate recording and proposing in a fresh campaign, with the table as the lab."""
-    pool = transactions.pool
-    told = backtest.told(seed)
-    told_others = backtest.told_others(seed)
-    batch = backtest.first_batch(seed)
-    told_quick = backtest.told_quick(seed)
-    picks = list(batch)
-    ends = [len(batch)]
-    held = []
-    tests = [0] * len(told_quick)
-    # The other objectives, apart from those that are known without an experiment.
-    measured = {
-        Named(objective.name): told_others[:, at]
-        for at, objective in enumerate(pool.problem.objectives[1:])
-        if pool.known(objective.name, pool.numbers) is None
-    }
-    for left in range(backtest.rounds, 0, -1):
-        for row in batch:
-            also = [Quantity(named, Rate(float(column[row])), unit="") for named, column in measured.items()]
-            store_finding(transactions, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
-        if transactions.read().slips:  # A finished table has none, however skewed it is.
-            confirm(transactions, all=True)
-        if backtest.tiers:
-            settings = replace(settings, experiments_left=left * backtest.batch)
-        proposed = propose(transactions, replace(settings, seed=seed))
-        batch = [pick.number - 1 for pick in proposed.experiments]
-        picks.extend(batch)
-        ends.append(len(picks))
-        for row, expected in zip(batch, (pick.prediction for pick in proposed.experiments), strict=True):
-            if expected.low is not None and expected.high is not None:
-                held.append(bool(expected.low <= told[row] <= expected.high))
-        for index, values in enumerate(told_quick):
-            tests[index] += _run_tests(transactions, proposed, _tier_name(index), values)
-    return Run(picks=picks, held=held, ends=ends, tests=tests)
-
-
-def _tier_name(index: int) -> str:
-    """Return a tier's name in the temporary campaign, since not every heading will do as one."""
-    return f"tier {index + 1}"
-
-
-def _run_tests(transactions: Transactions, proposed: Batch, tier: str, values: np.ndarray) -> int:
-    """Store the results of a round's tests of one tier, in one change, and return how many there were."""
-    numbers = [test.number for test in proposed.tests.get(tier, [])]
-    if numbers:
-        with transactions.write() as (snapshot, store):
-            results = [
-                QuickTest(sample=Sample(number), tier=tier, value=float(values[number - 1]))
-                for number in numbers
-            ]
-            records = [
-                placed(snapshot, test, at) for at, test in enumerate(results, len(snapshot.versions) + 1)
-            ]
-            store.append_records(records, transactions.log(store, "import", tier))
-    return len(numbers)
-
-
-def mean_and_error(values: Any) -> tuple[Any, Any]:
-    """Return the mean and the standard error over the first axis, which is the seeds.
-
-    With one seed, the errors are None.
-    """
-    values = np.asarray(values, dtype=float)
-    if len(values) > 1:
-        error = values.std(axis=0, ddof=1) / np.sqrt(len(values))
-    else:
-        error = np.full(values.shape[1:], None)
-    return values.mean(axis=0).tolist(), error.tolist()
-
-
-MOST_SEEDS = MOST_ROUNDS = 1000
-# The default methods for a table that has quick tests, and for one that has none.
-WITH_TIERS = (TIERS, "coflab", "random")
-NO_TIERS = tuple(method for method in METHODS if method != TIERS)
-
-
-def read_backtest(
-    path: Path,
-    plan: Plan,
-    batch: int = 8,
-    rounds: int = 7,
-    noise: float = 0.0,
-    tiers: Mapping[str, Typed] | Sequence[str] = (),
-) -> Backtest:
-    """Read a finished table for replaying, and refuse one that is too small or has nothing to find.
-
-    A table cannot answer for a point between its rows, so a range only keeps the rows inside it. `tiers`
-    gives the column of each quick test its cost, as a mapping or in words such as "plate=0.1".
-    """
-    batch = whole_number(batch, "n", 1, limits.BATCH)
-    rounds = whole_number(rounds, "rounds", 1, MOST_ROUNDS)
-    targets = [objective.name for objective in plan.objectives]
-    if not targets:
-        raise LabError("No result column is named.", "Give $target.")
-    numeric = list(dict.fromkeys([*plan.columns.numeric, *(span.name for span in plan.ranges)]))
-    known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
-    costs = _read_costs(tiers)
-    results = [*(name for name in targets if name not in known), *costs]
-    columns = replace(plan.columns, numeric=numeric, results=results)
-    rows: list[CandidateRow] = []
-
-    def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
-        inside = [row for row in table.rows if all(_is_within(row, span) for span in plan.ranges)]
-        blank = _rows_without_results(inside, results)
-        warnings = list(table.warnings)
-        if outside := len(table.rows) - len(inside):
-            warnings.append(f"Left out: {counted(outside, 'row')} outside the ranges.")
-        # Every row was made, so none is held back as unavailable.
-        rows.extend(replace(row, availability=None) for row in inside)
-        return replace(table, rows=rows, problems=table.problems + blank, warnings=warnings)
-
-    is_detailed = bool(targets[1:] or columns.categorical or columns.known)
-    read = replace(plan, columns=columns, ranges=(), is_detailed=is_detailed)
-    pool = table_draft(path, read, ReadingOptions(), finished)
-    every = np.array([[(row.numbers | row.results)[name] for name in targets] for row in rows])
-    values = every[:, 0]
-    if len(values) < batch * (rounds + 1):
-        raise LabError(
-            f"{path.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that "
-            "this replay asks for.",
-            "Lower $n or $rounds.",
-        )
-    for target, column in zip(targets, every.T, strict=True):
-        if column.min() == column.max():
-            raise LabError(
-                f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
-            )
-    quick = [
-        QuickColumn(name, cost, np.array([row.results[name] for row in rows])) for name, cost in costs.items()
-    ]
-    if quick:
-        check_no_tier_column(pool.problem)
-    backtest = Backtest(
-        pool,
-        values,
-        batch=batch,
-        rounds=rounds,
-        noise=amount(noise, "noise", 1),
-        others=every[:, 1:],
-        tiers=tuple(quick),
-    )
-    if targets[1:] and not (backtest.gains > 0).all(axis=1).any():
-        cause = "No row is better than the median in every target at once, so there is no front to score."
-        raise LabError(cause, "Replay with fewer of them.")
-    return backtest
-
-
-def _rows_without_results(rows: list[CandidateRow], results: list[str]) -> list[BadRow]:
-    """Return a refusal of each row that has no value in one of the columns of `results`."""
-    bad = []
-    for row in rows:
-        if lacking := [name for name in results if name not in row.results]:
-            cause = f"it has no result under {quoted(lacking[0])}."
-            bad.append(BadRow(row.line, cause, "Fill it in, or delete the row."))
-    return bad
-
-
-def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
-    """Return the cost of each quick test, by the name of its column."""
-    fix = (
-        "Write it as in $tier plate=0.1, where 0.1 is one test's cost as a share of a full experiment's, "
-        "from 0.001 to below 1."
-    )
-    if isinstance(tiers, Mapping):
-        pairs = [(str(name), cost) for name, cost in tiers.items()]
-    else:
-        parts = (str(word).rpartition("=") for word in several(tiers))
-        pairs = [(name, cost) for name, _, cost in parts]
-    if len(pairs) > limits.TIERS:
-        raise LabError(f"{len(pairs)} tiers are over the limit of {limits.TIERS}.", "Leave some out.")
-    costs: dict[str, float] = {}
-    for name, cost in pairs:
-        name = name.strip()
-        if not name:
-            raise LabError(f"{quoted(str(cost))} is not a column and its cost.", fix)
-        if name in costs:
-            raise LabError(f"The tier {quoted(name)} is given twice.", "Give it once.")
-        try:
-            costs[name] = checked_cost(cost)
-        except LabError as error:
-            raise LabError(error.cause, fix) from None
-    return costs
-
-
-def _is_within(row: CandidateRow, span: Parameter) -> bool:
-    return (span.low or 0.0) <= row.numbers[span.name] <= (span.high or 0.0)
 
 
 def replay(
@@ -486,3 +287,204 @@ def _load(file: Path) -> Run | None:
     with suppress(OSError, ValueError, TypeError):
         return Run(**json.loads(file.read_text(encoding="utf-8")))
     return None
+
+
+def read_backtest(
+    path: Path,
+    plan: Plan,
+    batch: int = 8,
+    rounds: int = 7,
+    noise: float = 0.0,
+    tiers: Mapping[str, Typed] | Sequence[str] = (),
+) -> Backtest:
+    """Read a finished table for replaying, and refuse one that is too small or has nothing to find.
+
+    A table cannot answer for a point between its rows, so a range only keeps the rows inside it. `tiers`
+    gives the column of each quick test its cost, as a mapping or in words such as "plate=0.1".
+    """
+    batch = whole_number(batch, "n", 1, limits.BATCH)
+    rounds = whole_number(rounds, "rounds", 1, MOST_ROUNDS)
+    targets = [objective.name for objective in plan.objectives]
+    if not targets:
+        raise LabError("No result column is named.", "Give $target.")
+    numeric = list(dict.fromkeys([*plan.columns.numeric, *(span.name for span in plan.ranges)]))
+    known = [name for name in targets[1:] if name in (*numeric, *plan.columns.known)]
+    costs = _read_costs(tiers)
+    results = [*(name for name in targets if name not in known), *costs]
+    columns = replace(plan.columns, numeric=numeric, results=results)
+    rows: list[CandidateRow] = []
+
+    def finished(table: Table[CandidateRow]) -> Table[CandidateRow]:
+        inside = [row for row in table.rows if all(_is_within(row, span) for span in plan.ranges)]
+        blank = _rows_without_results(inside, results)
+        warnings = list(table.warnings)
+        if outside := len(table.rows) - len(inside):
+            warnings.append(f"Left out: {counted(outside, 'row')} outside the ranges.")
+        # Every row was made, so none is held back as unavailable.
+        rows.extend(replace(row, availability=None) for row in inside)
+        return replace(table, rows=rows, problems=table.problems + blank, warnings=warnings)
+
+    is_detailed = bool(targets[1:] or columns.categorical or columns.known)
+    read = replace(plan, columns=columns, ranges=(), is_detailed=is_detailed)
+    pool = table_draft(path, read, ReadingOptions(), finished)
+    every = np.array([[(row.numbers | row.results)[name] for name in targets] for row in rows])
+    values = every[:, 0]
+    if len(values) < batch * (rounds + 1):
+        raise LabError(
+            f"{path.name} has {counted(len(values), 'row')}, fewer than the {batch * (rounds + 1)} that "
+            "this replay asks for.",
+            "Lower $n or $rounds.",
+        )
+    for target, column in zip(targets, every.T, strict=True):
+        if column.min() == column.max():
+            raise LabError(
+                f"Every value of '{target}' is the same, so there is nothing to find.", "Check the column."
+            )
+    quick = [
+        QuickColumn(name, cost, np.array([row.results[name] for row in rows])) for name, cost in costs.items()
+    ]
+    if quick:
+        check_no_tier_column(pool.problem)
+    backtest = Backtest(
+        pool,
+        values,
+        batch=batch,
+        rounds=rounds,
+        noise=amount(noise, "noise", 1),
+        others=every[:, 1:],
+        tiers=tuple(quick),
+    )
+    if targets[1:] and not (backtest.gains > 0).all(axis=1).any():
+        cause = "No row is better than the median in every target at once, so there is no front to score."
+        raise LabError(cause, "Replay with fewer of them.")
+    return backtest
+
+
+def _rows_without_results(rows: list[CandidateRow], results: list[str]) -> list[BadRow]:
+    """Return a refusal of each row that has no value in one of the columns of `results`."""
+    bad = []
+    for row in rows:
+        if lacking := [name for name in results if name not in row.results]:
+            cause = f"it has no result under {quoted(lacking[0])}."
+            bad.append(BadRow(row.line, cause, "Fill it in, or delete the row."))
+    return bad
+
+
+def _read_costs(tiers: Mapping[str, Typed] | Sequence[str]) -> dict[str, float]:
+    """Return the cost of each quick test, by the name of its column."""
+    fix = (
+        "Write it as in $tier plate=0.1, where 0.1 is one test's cost as a share of a full experiment's, "
+        "from 0.001 to below 1."
+    )
+    if isinstance(tiers, Mapping):
+        pairs = [(str(name), cost) for name, cost in tiers.items()]
+    else:
+        parts = (str(word).rpartition("=") for word in several(tiers))
+        pairs = [(name, cost) for name, _, cost in parts]
+    if len(pairs) > limits.TIERS:
+        raise LabError(f"{len(pairs)} tiers are over the limit of {limits.TIERS}.", "Leave some out.")
+    costs: dict[str, float] = {}
+    for name, cost in pairs:
+        name = name.strip()
+        if not name:
+            raise LabError(f"{quoted(str(cost))} is not a column and its cost.", fix)
+        if name in costs:
+            raise LabError(f"The tier {quoted(name)} is given twice.", "Give it once.")
+        try:
+            costs[name] = checked_cost(cost)
+        except LabError as error:
+            raise LabError(error.cause, fix) from None
+    return costs
+
+
+def _is_within(row: CandidateRow, span: Parameter) -> bool:
+    return (span.low or 0.0) <= row.numbers[span.name] <= (span.high or 0.0)
+
+
+def run_method(backtest: Backtest, task: tuple[str, int]) -> Run:
+    """Replay the table once in a temporary campaign. `task` is a name in `METHODS` and a seed."""
+    method, seed = task
+    options = METHODS[method]
+    if options is None:
+        first = backtest.first_batch(seed)
+        others = np.setdiff1d(np.arange(len(backtest.values)), first)
+        rest = np.random.default_rng([seed, 2]).permutation(others)
+        return Run(picks=first + rest[: backtest.batch * backtest.rounds].tolist(), held=[])
+    with tempfile.TemporaryDirectory() as folder:
+        transactions = Transactions(start(Path(folder) / "replay.db", backtest.pool, None))
+        if method == TIERS:
+            for index, tier in enumerate(backtest.tiers):
+                add_tier(transactions, _tier_name(index), cost=tier.cost)
+            options = replace(options, effort=backtest.batch)
+        return run_loop(transactions, backtest, seed, replace(options, n=backtest.batch))
+
+
+def run_loop(transactions: Transactions, backtest: Backtest, seed: int, settings: Settings) -> Run:
+    """Alternate recording and proposing in a fresh campaign, with the table as the lab."""
+    pool = transactions.pool
+    told = backtest.told(seed)
+    told_others = backtest.told_others(seed)
+    batch = backtest.first_batch(seed)
+    told_quick = backtest.told_quick(seed)
+    picks = list(batch)
+    ends = [len(batch)]
+    held = []
+    tests = [0] * len(told_quick)
+    # The other objectives, apart from those that are known without an experiment.
+    measured = {
+        Named(objective.name): told_others[:, at]
+        for at, objective in enumerate(pool.problem.objectives[1:])
+        if pool.known(objective.name, pool.numbers) is None
+    }
+    for left in range(backtest.rounds, 0, -1):
+        for row in batch:
+            also = [Quantity(named, Rate(float(column[row])), unit="") for named, column in measured.items()]
+            store_finding(transactions, pool.label(row + 1), Rate(float(told[row])), extras=Extras(also))
+        if transactions.read().slips:  # A finished table has none, however skewed it is.
+            confirm(transactions, all=True)
+        if backtest.tiers:
+            settings = replace(settings, experiments_left=left * backtest.batch)
+        proposed = propose(transactions, replace(settings, seed=seed))
+        batch = [pick.number - 1 for pick in proposed.experiments]
+        picks.extend(batch)
+        ends.append(len(picks))
+        for row, expected in zip(batch, (pick.prediction for pick in proposed.experiments), strict=True):
+            if expected.low is not None and expected.high is not None:
+                held.append(bool(expected.low <= told[row] <= expected.high))
+        for index, values in enumerate(told_quick):
+            tests[index] += _run_tests(transactions, proposed, _tier_name(index), values)
+    return Run(picks=picks, held=held, ends=ends, tests=tests)
+
+
+def _tier_name(index: int) -> str:
+    """Return a tier's name in the temporary campaign, since not every heading will do as one."""
+    return f"tier {index + 1}"
+
+
+def _run_tests(transactions: Transactions, proposed: Batch, tier: str, values: np.ndarray) -> int:
+    """Store the results of a round's tests of one tier, in one change, and return how many there were."""
+    numbers = [test.number for test in proposed.tests.get(tier, [])]
+    if numbers:
+        with transactions.write() as (snapshot, store):
+            results = [
+                QuickTest(sample=Sample(number), tier=tier, value=float(values[number - 1]))
+                for number in numbers
+            ]
+            records = [
+                placed(snapshot, test, at) for at, test in enumerate(results, len(snapshot.versions) + 1)
+            ]
+            store.append_records(records, transactions.log(store, "import", tier))
+    return len(numbers)
+
+
+def mean_and_error(values: Any) -> tuple[Any, Any]:
+    """Return the mean and the standard error over the first axis, which is the seeds.
+
+    With one seed, the errors are None.
+    """
+    values = np.asarray(values, dtype=float)
+    if len(values) > 1:
+        error = values.std(axis=0, ddof=1) / np.sqrt(len(values))
+    else:
+        error = np.full(values.shape[1:], None)
+    return values.mean(axis=0).tolist(), error.tolist()

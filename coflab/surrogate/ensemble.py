@@ -1,10 +1,11 @@
 """The surrogate: a Gaussian process and the paper's ten networks, blended and calibrated by their record.
 
-Proposals are the rows on which the model is most hopeful and least sure, so its errors there are larger
-than cross-validation suggests. Only past proposals are a fair sample of the next ones.
-
 `fit` returns a `Model`, which is a BoTorch model. `Model.joint` is the posterior that acquisition uses, and
 `Model.predict` gives the predictions and intervals in real units that the chemist sees.
+
+`_calibrate` sets the width of those intervals from the results of past proposals. Proposals are the rows on
+which the model is most hopeful and least sure, so its errors there are larger than cross-validation suggests.
+Only past proposals are a fair sample of the next ones.
 """
 
 from __future__ import annotations
@@ -53,96 +54,7 @@ from coflab.surrogate.training_rows import (
     subsample_rows,
 )
 
-USUAL_WIDENING = 1.15  # The factor on the intervals before any proposal has a result.
-WIDENING_ROWS = 8  # That factor has as much weight as this many results.
-MOST_EXTRA_WIDTH = 0.4  # The share by which an interval that rests on no values is widened further.
-HALVING_COUNT = 32  # The number of values at which that share is halved.
-SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
-NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
-FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
-
-
-@dataclass(frozen=True)
-class BlendEvidence:
-    """Sums for the least-squares weight of the networks.
-
-    A gap is the networks' prediction less the process's, and a miss is the value less the process's.
-    """
-
-    gaps_by_misses: float = 0.0
-    squared_gaps: float = 0.0
-    rows: int = 0
-
-
-@dataclass(frozen=True)  # Dask would hand a cluster a named tuple of numbers as a plain one.
-class Calibration:
-    """The factor on the width of the intervals, and the evidence for the weight of the networks."""
-
-    widening: float
-    record: BlendEvidence  # From the results of past proposals.
-
-
-def small_sample_widening(count: int) -> float:
-    """Return how much wider an 80% interval must be because it rests on only `count` values.
-
-    Few values say little about the spread, and miss the rare groups that matter most. Student's t allows for
-    the first alone, and its intervals hold only 60% of the time with 16 values.
-    """
-    return 1 + MOST_EXTRA_WIDTH / (1 + (count / HALVING_COUNT) ** 2)
-
-
-def nets_share(*evidence: BlendEvidence) -> float:
-    """Return the networks' weight: the least-squares blend, drawn towards the usual share."""
-    products = SHARE_EVIDENCE * LEARNED.nets_share + sum(sums.gaps_by_misses for sums in evidence)
-    squares = SHARE_EVIDENCE + sum(sums.squared_gaps for sums in evidence)
-    return float(np.clip(products / squares, *NETS_SHARES))
-
-
-def calibrate(observations: Observations, prepared: Prepared) -> Calibration:
-    """Compare the results of past proposals with the predictions that were stored with them.
-
-    Those are stored in real units, so that they can be put on the transformed scale as it now stands.
-    """
-    at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
-    if not len(at):
-        return Calibration(USUAL_WIDENING, BlendEvidence())
-    memos = [memo for row in at if (memo := observations.memos[row])]
-
-    def levels(values: np.ndarray) -> np.ndarray:
-        return prepared.transform(prepared.alignment.aligned(values, observations.rows.conditions[at]))
-
-    noted = np.array(
-        [(stored.centre, stored.under, stored.over, stored.gp, stored.nets) for stored in memos], float
-    ).T
-    noted = np.where(np.isnan(noted), noted[0], noted)  # With one member, both take the `centre`.
-    centre, under, over, gp, nets = map(levels, noted)
-    rounds = np.unique(observations.round[at], return_inverse=True)[1]
-    weights = FADING ** (rounds.max() - rounds)
-    measured = levels(observations.values[at])
-    half_width = np.abs(np.where(measured > centre, over, under) - centre)
-    widening = _widening(np.abs(measured - centre) / np.maximum(half_width, 1e-9), weights)
-
-    # Picks tend to fall short of the member that chose them, which would favour any more pessimistic one.
-    # So the gaps are centred within each round.
-    gap, miss = nets - gp, measured - gp
-    gap -= group_means(gap, rounds)[rounds]
-    record = BlendEvidence(gaps_by_misses=weights @ (gap * miss), squared_gaps=weights @ gap**2, rows=len(at))
-    return Calibration(widening, record)
-
-
-def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
-    """Return the factor at which the intervals would have held 80% of the time, drawn to the usual one.
-
-    `misses` (n,) are the errors in half-widths of their intervals, and have these (n,) `weights`.
-    """
-    order = np.argsort(misses)
-    reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
-    needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)
-    trust = weights.sum() / (weights.sum() + WIDENING_ROWS)
-    return float(needed**trust * USUAL_WIDENING ** (1 - trust))
-
-
-# For `cross_validate_blend`.
+# For `_cross_validate_blend`.
 FOLDS = 3  # Each costs one more training of the ten networks.
 FEWEST_OUTSIDE_ROWS = 20  # With fewer, the test could hardly move the weight.
 MOST_ROWS = 300
@@ -160,6 +72,54 @@ PAPER = NetworkDesign()  # All three of the paper's steps.
 STEPS_PER_SHARE, FEW_STEPS = 1000, 150
 # The model of each tier. Every fold of a validation has the same quick values, and so do most refits.
 _TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()
+
+# For the calibration.
+USUAL_WIDENING = 1.15  # The factor on the intervals before any proposal has a result.
+WIDENING_ROWS = 8  # That factor has as much weight as this many results.
+MOST_EXTRA_WIDTH = 0.4  # The share by which an interval that rests on no values is widened further.
+HALVING_COUNT = 32  # The number of values at which that share is halved.
+SHARE_EVIDENCE = 16.0  # What the networks' usual share is worth, in squared disagreement.
+NETS_SHARES = (0.05, 0.5)  # Neither member is ever dropped.
+FADING = 0.75  # A round's weight beside the next one's: the model that made it is older.
+
+
+class Prediction(NamedTuple):
+    """Predictions, each (n,). `mean` and `sd` are on the transformed scale, and the rest in real units."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+    predicted: np.ndarray  # the median of a new measurement
+    low: np.ndarray  # the 80% interval for a new measurement
+    high: np.ndarray
+    deviation: np.ndarray  # the standard deviation of a normal distribution with an interval as wide
+
+
+class EarlierFit(NamedTuple):
+    """What a model hands on to one of nearly the same observations. It has none of the large arrays."""
+
+    prepared: Prepared
+    process: Process | None
+    cross_validation: BlendEvidence
+
+
+@dataclass(frozen=True)
+class BlendEvidence:
+    """Sums for the least-squares weight of the networks.
+
+    A gap is the networks' prediction less the process's, and a miss is the value less the process's.
+    """
+
+    gaps_by_misses: float = 0.0
+    squared_gaps: float = 0.0
+    rows: int = 0
+
+
+@dataclass(frozen=True)  # Dask would hand a cluster a named tuple of numbers as a plain one.
+class _Calibration:
+    """The factor on the width of the intervals, and the evidence for the weight of the networks."""
+
+    widening: float
+    record: BlendEvidence  # From the results of past proposals.
 
 
 def fit(space: Space, observations: Observations, *, model: str = "ensemble", seed: int = 0) -> Model:
@@ -199,17 +159,6 @@ def _landmarks(shared: FittedTier | None) -> np.ndarray:
     return shared.values
 
 
-class Prediction(NamedTuple):
-    """Predictions, each (n,). `mean` and `sd` are on the transformed scale, and the rest in real units."""
-
-    mean: np.ndarray
-    sd: np.ndarray
-    predicted: np.ndarray  # the median of a new measurement
-    low: np.ndarray  # the 80% interval for a new measurement
-    high: np.ndarray
-    deviation: np.ndarray  # the standard deviation of a normal distribution with an interval as wide
-
-
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """Keep torch to one thread. More would change the order of sums, and compete with NumPy's."""
@@ -219,14 +168,6 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-class EarlierFit(NamedTuple):
-    """What a model hands on to one of nearly the same observations. It has none of the large arrays."""
-
-    prepared: Prepared
-    process: Process | None
-    cross_validation: BlendEvidence
 
 
 class Model(GaussianModel):
@@ -276,8 +217,8 @@ class Model(GaussianModel):
         self.best: float | None = _incumbent(self.data)
 
         # Set the width of the intervals by how past predictions came out.
-        self._calibration = calibrate(observations, self._prepared)
-        self._few_values = small_sample_widening(len(self.data))
+        self._calibration = _calibrate(observations, self._prepared)
+        self._few_values = _small_sample_widening(len(self.data))
 
         # Take out what the quick tests account for.
         self.trend: QuickTrend | None = None
@@ -365,7 +306,7 @@ class Model(GaussianModel):
             if like:
                 tested = like.cross_validation
             else:
-                tested = cross_validate_blend(self.gp, train, points, self.data)
+                tested = _cross_validate_blend(self.gp, train, points, self.data)
             share = nets_share(self._calibration.record, tested)
             design = design._replace(most_steps=max(round(STEPS_PER_SHARE * share), FEW_STEPS))
         self.networks = train(np.arange(len(self.data)), design)
@@ -577,7 +518,7 @@ def _incumbent(training: Training) -> float:
     return float(np.median(training.target))
 
 
-def cross_validate_blend(
+def _cross_validate_blend(
     gp: ProcessPosterior, train_networks: Callable[[np.ndarray], Networks], points: Points, training: Training
 ) -> BlendEvidence:
     """Return the evidence for the networks' weight in the blend, by cross-validation on held-out papers.
@@ -614,3 +555,63 @@ def _folds(training: Training) -> np.ndarray:
     if np.count_nonzero(np.unique(paper)) < 2 * FOLDS:
         return groups(training.candidate)[0] % FOLDS
     return groups(paper, np.where(paper == 0, training.candidate, 0))[0] % FOLDS
+
+
+def _small_sample_widening(count: int) -> float:
+    """Return how much wider an 80% interval must be because it rests on only `count` values.
+
+    Few values say little about the spread, and miss the rare groups that matter most. Student's t allows for
+    the first alone, and its intervals hold only 60% of the time with 16 values.
+    """
+    return 1 + MOST_EXTRA_WIDTH / (1 + (count / HALVING_COUNT) ** 2)
+
+
+def nets_share(*evidence: BlendEvidence) -> float:
+    """Return the networks' weight: the least-squares blend, drawn towards the usual share."""
+    products = SHARE_EVIDENCE * LEARNED.nets_share + sum(sums.gaps_by_misses for sums in evidence)
+    squares = SHARE_EVIDENCE + sum(sums.squared_gaps for sums in evidence)
+    return float(np.clip(products / squares, *NETS_SHARES))
+
+
+def _calibrate(observations: Observations, prepared: Prepared) -> _Calibration:
+    """Compare the results of past proposals with the predictions that were stored with them.
+
+    Those are stored in real units, so that they can be put on the transformed scale as it now stands.
+    """
+    at = np.flatnonzero(np.array([memo is not None for memo in observations.memos]) & ~observations.below)
+    if not len(at):
+        return _Calibration(USUAL_WIDENING, BlendEvidence())
+    memos = [memo for row in at if (memo := observations.memos[row])]
+
+    def levels(values: np.ndarray) -> np.ndarray:
+        return prepared.transform(prepared.alignment.aligned(values, observations.rows.conditions[at]))
+
+    noted = np.array(
+        [(stored.centre, stored.under, stored.over, stored.gp, stored.nets) for stored in memos], float
+    ).T
+    noted = np.where(np.isnan(noted), noted[0], noted)  # With one member, both take the `centre`.
+    centre, under, over, gp, nets = map(levels, noted)
+    rounds = np.unique(observations.round[at], return_inverse=True)[1]
+    weights = FADING ** (rounds.max() - rounds)
+    measured = levels(observations.values[at])
+    half_width = np.abs(np.where(measured > centre, over, under) - centre)
+    widening = _widening(np.abs(measured - centre) / np.maximum(half_width, 1e-9), weights)
+
+    # Picks tend to fall short of the member that chose them, which would favour any more pessimistic one.
+    # So the gaps are centred within each round.
+    gap, miss = nets - gp, measured - gp
+    gap -= group_means(gap, rounds)[rounds]
+    record = BlendEvidence(gaps_by_misses=weights @ (gap * miss), squared_gaps=weights @ gap**2, rows=len(at))
+    return _Calibration(widening, record)
+
+
+def _widening(misses: np.ndarray, weights: np.ndarray) -> float:
+    """Return the factor at which the intervals would have held 80% of the time, drawn to the usual one.
+
+    `misses` (n,) are the errors in half-widths of their intervals, and have these (n,) `weights`.
+    """
+    order = np.argsort(misses)
+    reached = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+    needed = np.clip(np.interp(0.8, reached, misses[order]), 0.3, 5.0)
+    trust = weights.sum() / (weights.sum() + WIDENING_ROWS)
+    return float(needed**trust * USUAL_WIDENING ** (1 - trust))

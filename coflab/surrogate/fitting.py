@@ -1,6 +1,7 @@
 """What both members of the ensemble are fitted with: their scaled inputs, and PyTorch's Adam.
 
-Its functional form is used since the class imports torch._dynamo. benchmarks/claims/numerics.py times that.
+`minimise` uses Adam's functional form, since the class imports torch._dynamo. benchmarks/claims/numerics.py
+times that.
 """
 
 from __future__ import annotations

@@ -1,11 +1,12 @@
 """Putting values from other labs and conditions on this lab's scale, by a linear mixed model.
 
-Sources, papers and set-ups are random effects, so the data say how much they differ. A free offset for each
-would erase the level of a paper with one COF, and that level is all that such a paper has to tell.
+Start at `Alignment`. Another lamp or a sacrificial agent multiplies a rate, often tenfold. Left in, such
+factors would decide the ranks and so the transformed scale. They are estimated by a mixed model of the
+logarithms, whose kernel allows for the fact that each paper chose different structures.
 
-Another lamp or a sacrificial agent multiplies a rate, often tenfold. Left in, such factors would decide the
-ranks and so the transformed scale. They are estimated by a mixed model of the logarithms, whose kernel allows
-for the fact that each paper chose different structures.
+In that model, sources, papers and set-ups are random effects, so the data say how much they differ. A free
+offset for each would erase the level of a paper with one COF, and that level is all that such a paper has to
+tell.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,13 @@ from coflab.arrays import Z80, Rows, group_means, shared_groups
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.small_gp import SmallGP
 
+SOFTENING = 0.03  # This share of a source's typical value is added, so that a zero has a logarithm.
+FEWEST_TO_STRETCH = 6  # Fewer values than this say too little about the spread of their source.
+FEWEST_TO_TEST = 20  # A source needs this many rows to show whether it follows structure at all.
+UNSEEN_LAB_VARIANCE = 0.5  # How far a new lab may be from the published ones, beyond how they differ.
+USUAL_CONTRAST = 0.67  # One less the mean correlation of unrelated candidates, where a signal of 1 fits.
+
+# For `_MixedModel`.
 # In units of the variance between structures. It is wide, so that when one high value could be put down to
 # either its structure or a condition that this lab varied, the condition gets the credit.
 WIDE_VARIANCE = 30.0
@@ -30,7 +38,7 @@ ROUGH_NOISE, USELESS_NOISE = 0.25, 0.7
 MOST_LEARNING_ROWS = 300  # Enough to settle a handful of variances.
 
 
-class Effects(NamedTuple):
+class _Effects(NamedTuple):
     """Best linear unbiased predictions, and the variances that they were made with."""
 
     of_conditions: np.ndarray  # (k,) for each column of the design
@@ -38,129 +46,6 @@ class Effects(NamedTuple):
     of_groups: list[dict[int, float]]  # for each kind of group, by code
     structure_variance: float
     group_variances: np.ndarray  # (g,)
-
-
-class MixedModel:
-    """The model of n `levels`, which are mostly log rates.
-
-    `kernel` (n, n) compares the structures, `design` (n, k) is from `Alignment.settings`, and `groups` (n, g)
-    is as in `Observations.groups`. The variances are those of structure, of conditions, of each kind of
-    group, and then of the noise of outside rows.
-    """
-
-    def __init__(
-        self, kernel: np.ndarray, levels: np.ndarray, design: np.ndarray, groups: np.ndarray
-    ) -> None:
-        self._kernel = kernel
-        self._levels = levels - levels.mean()
-        self._design = design
-        self._groups = groups
-        self._outside = groups[:, 0] != 0
-        self._varied_here = design[~self._outside].any(axis=0)
-        # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
-        is_amount = (np.arange(design.shape[1]) < design.shape[1] // 2) & ~self._varied_here
-        self._coefficient_covariance = np.diag(1.0 * ~self._varied_here) + np.outer(is_amount, is_amount)
-        self._learning = (
-            np.linspace(0, len(levels) - 1, min(len(levels), MOST_LEARNING_ROWS)).round().astype(int)
-        )
-
-    def variances(self) -> np.ndarray:
-        """Learn the variances and return them."""
-        if not self._outside.any():
-            return np.ones(3 + self._groups.shape[1])
-        return self._likeliest([(self._outside, OUTSIDE_NOISE)])[0]
-
-    def effects(self, variances: np.ndarray) -> Effects:
-        """Estimate every effect, given the variances."""
-        covariance = self._covariance(variances, slice(None), self._kernel, [self._outside])
-        weights = SmallGP(covariance, self._levels).weights
-
-        of_structure, of_conditions, *of_groups, _ = variances
-        wide = WIDE_VARIANCE * of_structure
-        coefficients = np.diag(wide * self._varied_here) + of_conditions * self._coefficient_covariance
-        by_code = []
-        for codes, variance in zip(self._groups.T, of_groups, strict=True):
-            totals = np.bincount(codes, weights)
-            by_code.append({code: variance * totals[code] for code in np.unique(codes).tolist() if code})
-        of_outside = 0.0  # With no rows from this lab, there is nothing for the others to differ from.
-        if not self._outside.all():
-            of_outside = wide * weights[self._outside].sum()
-        return Effects(
-            of_conditions=coefficients @ (weights @ self._design),
-            of_outside=of_outside,
-            of_groups=by_code,
-            structure_variance=of_structure,
-            group_variances=np.array(of_groups),
-        )
-
-    def evidence_of_use(self, source: int) -> float:
-        """Return the log odds, from the data, that a source's values follow structure and are not noise."""
-        rows = self._groups[:, 0] == source
-        _, if_sound = self._likeliest([(self._outside, ROUGH_NOISE)])
-        noises = [(self._outside & ~rows, ROUGH_NOISE), (rows, USELESS_NOISE)]
-        _, if_useless = self._likeliest(noises, structured=~rows)
-        return if_sound - if_useless
-
-    def _covariance(
-        self, variances: np.ndarray, which: np.ndarray | slice, kernel: np.ndarray, noisy: list[np.ndarray]
-    ) -> np.ndarray:
-        """Return (k, k) the covariance of the rows `which`, given their `kernel` (k, k).
-
-        It is linear in the `variances`, of which the last are for the rows that each of `noisy` (n,) marks.
-        """
-        outside, design = self._outside[which], self._design[which]
-        of_structure, of_conditions = variances[:2]
-        of_groups, of_noise = np.split(variances[2:], [self._groups.shape[1]])
-        fixed = np.column_stack([np.ones(len(outside)), outside, design * self._varied_here])
-        weighted = WIDE_VARIANCE * of_structure * fixed, of_conditions * design @ self._coefficient_covariance
-        covariance = np.hstack(weighted) @ np.hstack([fixed, design]).T
-        covariance += of_structure * kernel
-        case, kinds = shared_groups(self._groups[which] * (of_groups != 0))
-        covariance += (kinds @ of_groups)[case]
-        noise = of_structure * OWN_NOISE * ~outside + (of_noise @ np.array(noisy))[which]
-        covariance[np.diag_indices_from(covariance)] += noise
-        return covariance
-
-    def _likeliest(
-        self, noises: list[tuple[np.ndarray, float]], structured: np.ndarray | None = None
-    ) -> tuple[np.ndarray, float]:
-        """Return the most probable variances under log-normal priors, and their log posterior.
-
-        Each of `noises` marks (n,) some rows, with their usual variance. Where `structured` (n,) is given,
-        only those rows follow structure.
-        """
-        # This is slow to import, and a campaign with no outside rows never needs it.
-        from scipy.optimize import minimize
-
-        some = self._learning
-        kernel = self._kernel[np.ix_(some, some)]
-        if structured is not None:
-            kernel *= np.outer(structured[some], structured[some])
-        kinds = self._groups.shape[1]
-        of_groups = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * kinds][:kinds]
-        centres = np.log(
-            [STRUCTURE_VARIANCE, CONDITION_VARIANCE, *of_groups, *(usual for _, usual in noises)]
-        )
-        noisy = [rows for rows, _ in noises]
-        parts = np.array([self._covariance(unit, some, kernel, noisy) for unit in np.eye(len(centres))])
-        values = self._levels[some]
-
-        def loss_and_gradient(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            gp = SmallGP(np.tensordot(np.exp(logs), parts, 1), values)
-            departures = (logs - centres) / VARIANCE_SD
-            loss = departures @ departures / 2 - gp.log_likelihood()
-            return loss, departures / VARIANCE_SD - np.exp(logs) * gp.log_likelihood_gradient(parts)
-
-        bounds = [(centre - 6, centre + 6) for centre in centres]  # Keeps the covariance well conditioned.
-        found = minimize(loss_and_gradient, centres, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
-        return np.exp(found.x), -float(found.fun)
-
-
-SOFTENING = 0.03  # This share of a source's typical value is added, so that a zero has a logarithm.
-FEWEST_TO_STRETCH = 6  # Fewer values than this say too little about the spread of their source.
-FEWEST_TO_TEST = 20  # A source needs this many rows to show whether it follows structure at all.
-UNSEEN_LAB_VARIANCE = 0.5  # How far a new lab may be from the published ones, beyond how they differ.
-USUAL_CONTRAST = 0.67  # One less the mean correlation of unrelated candidates, where a signal of 1 fits.
 
 
 class Alignment:
@@ -199,7 +84,7 @@ class Alignment:
         self._structure_variance = 0.0
         self._group_variances = np.zeros(groups.shape[1])
         self._spread = 1.0  # The sd of the aligned levels, which is 1 on the transformed scale.
-        self.source_evidence: dict[int, float] = {}  # As in `MixedModel.evidence_of_use`.
+        self.source_evidence: dict[int, float] = {}  # As in `_MixedModel.evidence_of_use`.
         self._variances: np.ndarray | None = None
         if own.all() and not design.any():
             return
@@ -210,7 +95,7 @@ class Alignment:
         else:
             levels = _softened_logs(np.maximum(values - floor, 0), source)
         kernel = prior.covariance(rows, rows)
-        model = MixedModel(kernel, levels / self._unit, design, groups)
+        model = _MixedModel(kernel, levels / self._unit, design, groups)
         if like and like._variances is not None:
             self._variances, self.source_evidence = like._variances, like.source_evidence
         else:
@@ -342,3 +227,119 @@ def _commonest(conditions: np.ndarray) -> np.ndarray:
     marked = np.nan_to_num(conditions, nan=2.0)
     _, first, counts = np.unique(marked, axis=0, return_index=True, return_counts=True)
     return conditions[first[counts.argmax()]]
+
+
+class _MixedModel:
+    """The model of n `levels`, which are mostly log rates.
+
+    `kernel` (n, n) compares the structures, `design` (n, k) is from `Alignment.settings`, and `groups` (n, g)
+    is as in `Observations.groups`. The variances are those of structure, of conditions, of each kind of
+    group, and then of the noise of outside rows.
+    """
+
+    def __init__(
+        self, kernel: np.ndarray, levels: np.ndarray, design: np.ndarray, groups: np.ndarray
+    ) -> None:
+        self._kernel = kernel
+        self._levels = levels - levels.mean()
+        self._design = design
+        self._groups = groups
+        self._outside = groups[:, 0] != 0
+        self._varied_here = design[~self._outside].any(axis=0)
+        # More of an agent, of oxygen or of a cocatalyst mostly acts one way, so they share an effect.
+        is_amount = (np.arange(design.shape[1]) < design.shape[1] // 2) & ~self._varied_here
+        self._coefficient_covariance = np.diag(1.0 * ~self._varied_here) + np.outer(is_amount, is_amount)
+        self._learning = (
+            np.linspace(0, len(levels) - 1, min(len(levels), MOST_LEARNING_ROWS)).round().astype(int)
+        )
+
+    def variances(self) -> np.ndarray:
+        """Learn the variances and return them."""
+        if not self._outside.any():
+            return np.ones(3 + self._groups.shape[1])
+        return self._likeliest([(self._outside, OUTSIDE_NOISE)])[0]
+
+    def effects(self, variances: np.ndarray) -> _Effects:
+        """Estimate every effect, given the variances."""
+        covariance = self._covariance(variances, slice(None), self._kernel, [self._outside])
+        weights = SmallGP(covariance, self._levels).weights
+
+        of_structure, of_conditions, *of_groups, _ = variances
+        wide = WIDE_VARIANCE * of_structure
+        coefficients = np.diag(wide * self._varied_here) + of_conditions * self._coefficient_covariance
+        by_code = []
+        for codes, variance in zip(self._groups.T, of_groups, strict=True):
+            totals = np.bincount(codes, weights)
+            by_code.append({code: variance * totals[code] for code in np.unique(codes).tolist() if code})
+        of_outside = 0.0  # With no rows from this lab, there is nothing for the others to differ from.
+        if not self._outside.all():
+            of_outside = wide * weights[self._outside].sum()
+        return _Effects(
+            of_conditions=coefficients @ (weights @ self._design),
+            of_outside=of_outside,
+            of_groups=by_code,
+            structure_variance=of_structure,
+            group_variances=np.array(of_groups),
+        )
+
+    def evidence_of_use(self, source: int) -> float:
+        """Return the log odds, from the data, that a source's values follow structure and are not noise."""
+        rows = self._groups[:, 0] == source
+        _, if_sound = self._likeliest([(self._outside, ROUGH_NOISE)])
+        noises = [(self._outside & ~rows, ROUGH_NOISE), (rows, USELESS_NOISE)]
+        _, if_useless = self._likeliest(noises, structured=~rows)
+        return if_sound - if_useless
+
+    def _covariance(
+        self, variances: np.ndarray, which: np.ndarray | slice, kernel: np.ndarray, noisy: list[np.ndarray]
+    ) -> np.ndarray:
+        """Return (k, k) the covariance of the rows `which`, given their `kernel` (k, k).
+
+        It is linear in the `variances`, of which the last are for the rows that each of `noisy` (n,) marks.
+        """
+        outside, design = self._outside[which], self._design[which]
+        of_structure, of_conditions = variances[:2]
+        of_groups, of_noise = np.split(variances[2:], [self._groups.shape[1]])
+        fixed = np.column_stack([np.ones(len(outside)), outside, design * self._varied_here])
+        weighted = WIDE_VARIANCE * of_structure * fixed, of_conditions * design @ self._coefficient_covariance
+        covariance = np.hstack(weighted) @ np.hstack([fixed, design]).T
+        covariance += of_structure * kernel
+        case, kinds = shared_groups(self._groups[which] * (of_groups != 0))
+        covariance += (kinds @ of_groups)[case]
+        noise = of_structure * OWN_NOISE * ~outside + (of_noise @ np.array(noisy))[which]
+        covariance[np.diag_indices_from(covariance)] += noise
+        return covariance
+
+    def _likeliest(
+        self, noises: list[tuple[np.ndarray, float]], structured: np.ndarray | None = None
+    ) -> tuple[np.ndarray, float]:
+        """Return the most probable variances under log-normal priors, and their log posterior.
+
+        Each of `noises` marks (n,) some rows, with their usual variance. Where `structured` (n,) is given,
+        only those rows follow structure.
+        """
+        # This is slow to import, and a campaign with no outside rows never needs it.
+        from scipy.optimize import minimize
+
+        some = self._learning
+        kernel = self._kernel[np.ix_(some, some)]
+        if structured is not None:
+            kernel *= np.outer(structured[some], structured[some])
+        kinds = self._groups.shape[1]
+        of_groups = [SOURCE_VARIANCE, PAPER_VARIANCE, *[SETUP_VARIANCE] * kinds][:kinds]
+        centres = np.log(
+            [STRUCTURE_VARIANCE, CONDITION_VARIANCE, *of_groups, *(usual for _, usual in noises)]
+        )
+        noisy = [rows for rows, _ in noises]
+        parts = np.array([self._covariance(unit, some, kernel, noisy) for unit in np.eye(len(centres))])
+        values = self._levels[some]
+
+        def loss_and_gradient(logs: np.ndarray) -> tuple[float, np.ndarray]:
+            gp = SmallGP(np.tensordot(np.exp(logs), parts, 1), values)
+            departures = (logs - centres) / VARIANCE_SD
+            loss = departures @ departures / 2 - gp.log_likelihood()
+            return loss, departures / VARIANCE_SD - np.exp(logs) * gp.log_likelihood_gradient(parts)
+
+        bounds = [(centre - 6, centre + 6) for centre in centres]  # Keeps the covariance well conditioned.
+        found = minimize(loss_and_gradient, centres, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
+        return np.exp(found.x), -float(found.fun)

@@ -1,11 +1,12 @@
 """Whether a synthesis works, and which recipes suit its monomers, learned from those already tried.
 
-A Gaussian process classifier by Laplace's method (Rasmussen and Williams, 2006, chapter 3). The log odds
-are a sum over the parts, since a COF most often fails because one monomer is insoluble or unreactive.
+`fit_success` is a Gaussian process classifier by Laplace's method (Rasmussen and Williams, 2006, chapter 3).
+The log odds are a sum over the parts, since a COF most often fails because one monomer is insoluble or
+unreactive.
 
-A Gaussian process on the grade (Rasmussen and Williams, 2006, chapter 2). It is a sum of what the monomers
-do, what the recipe does, and what that recipe does for those monomers. Shapes: n syntheses, m monomers,
-d columns that describe a recipe.
+`RecipeModel` is a Gaussian process on the grade of a synthesis (chapter 2 of the same). It is a sum of what
+the monomers do, what the recipe does, and what that recipe does for those monomers. Its shapes are n
+syntheses, m monomers, and d columns that describe a recipe.
 """
 
 import math
@@ -18,6 +19,7 @@ from coflab.arrays import Joint, Rows, Space
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.small_gp import SmallGP
 
+# For `fit_success`.
 USUAL_LOG_ODDS = 1.75  # Before any evidence, 85% of syntheses work.
 # Variances of the log odds: the lab's own rate, a monomer's own effect, and what like monomers share.
 LAB_VARIANCE, OWN_VARIANCE, SHARED_VARIANCE = 0.5, 1.2, 1.0
@@ -28,6 +30,40 @@ WELL_VARIANCE = 9.0
 MOST_SYNTHESES = 1500  # The fit is cubic in these; past it, an even sample keeps the failure rate.
 NEWTON_STEPS = 30
 CHUNK = 2000  # Values of one component compared at a time, to bound memory.
+
+# For `RecipeModel`.
+# Grades run from 0 (no solid) to 1 (crystalline), in thirds.
+USUAL_GRADE, AMORPHOUS_GRADE, CRYSTALLINE_ABOVE = 0.6, 1 / 3, 5 / 6
+FEWEST_SYNTHESES = 8
+MOST_GRADED = 1000  # The fit is cubic in these; past it, the latest are kept.
+
+
+class Prior(NamedTuple):
+    """The kernel's variances and lengthscale.
+
+    benchmarks/claims/recipes.py chose the last three on half its data.
+    """
+
+    lab: float = 0.02
+    monomers: float = 0.04
+    recipe: float = 0.03
+    pairing: float = 0.24
+    noise: float = 0.2
+    lengthscale: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
+
+
+PRIOR = Prior()
+
+
+class Trials(NamedTuple):
+    """The inputs of n syntheses, whether they were made or are only being considered."""
+
+    monomers: np.ndarray  # (n, m) 1 for each monomer that it is made of
+    recipes: np.ndarray  # (n, d) in units of a change that matters
+
+    def take(self, which: np.ndarray | slice) -> "Trials":
+        """Return only these syntheses."""
+        return Trials(self.monomers[which], self.recipes[which])
 
 
 def fit_success(
@@ -92,40 +128,6 @@ def _weights(kernel: np.ndarray, worked: np.ndarray, counts: np.ndarray) -> np.n
 
 def _logistic(log_odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
-
-
-# Grades run from 0 (no solid) to 1 (crystalline), in thirds.
-USUAL_GRADE, AMORPHOUS_GRADE, CRYSTALLINE_ABOVE = 0.6, 1 / 3, 5 / 6
-FEWEST_SYNTHESES = 8
-MOST_GRADED = 1000  # The fit is cubic in these; past it, the latest are kept.
-
-
-class Prior(NamedTuple):
-    """The kernel's variances and lengthscale.
-
-    benchmarks/claims/recipes.py chose the last three on half its data.
-    """
-
-    lab: float = 0.02
-    monomers: float = 0.04
-    recipe: float = 0.03
-    pairing: float = 0.24
-    noise: float = 0.2
-    lengthscale: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
-
-
-PRIOR = Prior()
-
-
-class Trials(NamedTuple):
-    """The inputs of n syntheses, whether they were made or are only being considered."""
-
-    monomers: np.ndarray  # (n, m) 1 for each monomer that it is made of
-    recipes: np.ndarray  # (n, d) in units of a change that matters
-
-    def take(self, which: np.ndarray | slice) -> "Trials":
-        """Return only these syntheses."""
-        return Trials(self.monomers[which], self.recipes[which])
 
 
 class RecipeModel:

@@ -1,4 +1,7 @@
-"""From assays to training rows: replicates are pooled, sources aligned and values transformed."""
+"""From assays to training rows: replicates are pooled, sources aligned and values transformed.
+
+Start at `prepare`. `TargetTransform` maps values to the scale that the models are fitted on, and back.
+"""
 
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
@@ -11,12 +14,51 @@ from coflab.search_defaults import LEARNED
 from coflab.surrogate.similarity import Prior
 from coflab.surrogate.source_alignment import Alignment
 
+MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.
+USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
+NO_VALUES = np.zeros(0)
+
+# For `TargetTransform`.
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)  # The exponents that the Box–Cox transform chooses among.
 FLOOR = 0.01  # Within this share of the values' size from their floor, a logarithm is softened.
 FARTHEST = 50.0  # On the logarithmic axis. It only keeps a value finite.
 MOST_KNOTS = 200
 STEEPEST = 4.0  # Standard deviations beyond which the scale bends no further.
 TRANSFORM_NAME = "a blend of the standardised value and the normal score of its rank"
+
+
+class Scatter(NamedTuple):
+    """A variance on the transformed scale, as repeats show it, and its degrees of freedom."""
+
+    variance: float
+    freedom: int
+
+
+@dataclass(frozen=True)
+class Training:
+    """One row for each structure, origin and set of conditions, with its bounds apart from its values."""
+
+    rows: Rows
+    target: np.ndarray  # (n,) the mean on the transformed scale; a first guess for a bound
+    bound: np.ndarray  # (n,) on the transformed scale; NaN for a value
+    side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
+    candidate: np.ndarray  # (n,)
+    groups: np.ndarray  # (n, g) as in `Observations`
+    offset: np.ndarray  # (n,) the random effects that were taken out of the transformed target
+    samples: np.ndarray  # (n,) syntheses behind the mean
+    assays: np.ndarray  # (n,) assays behind the mean
+    trend_variance: np.ndarray  # (n,) of the quick tests' trend, if that was taken out of the target
+
+    @property
+    def source(self) -> np.ndarray:
+        """Return (n,) each row's source, which is 0 for this lab."""
+        return self.groups[:, 0]
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)})
 
 
 class TargetTransform:
@@ -72,88 +114,6 @@ class TargetTransform:
         if self._floor is None:
             return self.sign * values / self._unit
         return self.sign * np.arcsinh((values - self._floor) / (FLOOR * self._unit))
-
-
-def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """Return the `distinct` values under the likeliest of `POWERS` (Box and Cox, 1964).
-
-    All the values are `distinct[where]`. The floor keeps a value of 0 from standing far apart.
-    """
-    if distinct.min() <= 0:
-        distinct = distinct - distinct.min() + FLOOR * np.ptp(distinct)
-    logs = np.log(distinct)
-
-    def powered(power: float) -> np.ndarray:
-        if power == 0:
-            return logs
-        return np.expm1(power * logs) / power
-
-    def log_likelihood(power: float) -> float:
-        return power * logs[where].mean() - np.log(powered(power)[where].std())
-
-    return powered(max(POWERS, key=log_likelihood))
-
-
-def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """Standardise the `distinct` values by the mean and sd of all the values, `distinct[where]`."""
-    return (distinct - distinct[where].mean()) / distinct[where].std()
-
-
-def _end_slopes(knots: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Return how fast the level changes with the value, below the worst value and above the best.
-
-    Each is the slope of the outer quarter of the knots, or of the whole range if that is less. Ranks make
-    the scale steep between close values, and going on like that would leave no room beyond them.
-    """
-    quarter = max(len(knots) // 4, 1)
-    last = len(knots) - 1
-    starts, ends = [0, last - quarter], [quarter, last]
-    outer = (levels[ends] - levels[starts]) / (knots[ends] - knots[starts])
-    return np.minimum(outer, np.ptp(levels) / np.ptp(knots))
-
-
-def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """Interpolate, and go on in a straight line with one of the two `slopes` past either end."""
-    return np.interp(x, xs, ys) + slopes[0] * np.minimum(x - xs[0], 0) + slopes[1] * np.maximum(x - xs[-1], 0)
-
-
-MOST_ROWS = 2000  # An exact Gaussian process is cubic in these to fit, and quadratic to predict.
-USELESS_LOG_ODDS = -1.0  # Below this, a source's values are taken for noise.
-NO_VALUES = np.zeros(0)
-
-
-class Scatter(NamedTuple):
-    """A variance on the transformed scale, as repeats show it, and its degrees of freedom."""
-
-    variance: float
-    freedom: int
-
-
-@dataclass(frozen=True)
-class Training:
-    """One row for each structure, origin and set of conditions, with its bounds apart from its values."""
-
-    rows: Rows
-    target: np.ndarray  # (n,) the mean on the transformed scale; a first guess for a bound
-    bound: np.ndarray  # (n,) on the transformed scale; NaN for a value
-    side: np.ndarray  # (n,) -1 where the truth is under the bound, 1 where over it, 0 for a value
-    candidate: np.ndarray  # (n,)
-    groups: np.ndarray  # (n, g) as in `Observations`
-    offset: np.ndarray  # (n,) the random effects that were taken out of the transformed target
-    samples: np.ndarray  # (n,) syntheses behind the mean
-    assays: np.ndarray  # (n,) assays behind the mean
-    trend_variance: np.ndarray  # (n,) of the quick tests' trend, if that was taken out of the target
-
-    @property
-    def source(self) -> np.ndarray:
-        """Return (n,) each row's source, which is 0 for this lab."""
-        return self.groups[:, 0]
-
-    def __len__(self) -> int:
-        return len(self.target)
-
-    def __getitem__(self, which: np.ndarray) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)})
 
 
 class Prepared(NamedTuple):
@@ -292,3 +252,46 @@ def _first_guesses(observations: Observations) -> np.ndarray:
         under = np.append(0, exact.cumsum())[count] / np.maximum(count, 1)
         guesses[here & below] = np.where(count > 0, under, otherwise)
     return guesses
+
+
+def _box_cox(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """Return the `distinct` values under the likeliest of `POWERS` (Box and Cox, 1964).
+
+    All the values are `distinct[where]`. The floor keeps a value of 0 from standing far apart.
+    """
+    if distinct.min() <= 0:
+        distinct = distinct - distinct.min() + FLOOR * np.ptp(distinct)
+    logs = np.log(distinct)
+
+    def powered(power: float) -> np.ndarray:
+        if power == 0:
+            return logs
+        return np.expm1(power * logs) / power
+
+    def log_likelihood(power: float) -> float:
+        return power * logs[where].mean() - np.log(powered(power)[where].std())
+
+    return powered(max(POWERS, key=log_likelihood))
+
+
+def _standard(distinct: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """Standardise the `distinct` values by the mean and sd of all the values, `distinct[where]`."""
+    return (distinct - distinct[where].mean()) / distinct[where].std()
+
+
+def _end_slopes(knots: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Return how fast the level changes with the value, below the worst value and above the best.
+
+    Each is the slope of the outer quarter of the knots, or of the whole range if that is less. Ranks make
+    the scale steep between close values, and going on like that would leave no room beyond them.
+    """
+    quarter = max(len(knots) // 4, 1)
+    last = len(knots) - 1
+    starts, ends = [0, last - quarter], [quarter, last]
+    outer = (levels[ends] - levels[starts]) / (knots[ends] - knots[starts])
+    return np.minimum(outer, np.ptp(levels) / np.ptp(knots))
+
+
+def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Interpolate, and go on in a straight line with one of the two `slopes` past either end."""
+    return np.interp(x, xs, ys) + slopes[0] * np.minimum(x - xs[0], 0) + slopes[1] * np.maximum(x - xs[-1], 0)

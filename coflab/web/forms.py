@@ -1,7 +1,10 @@
 """Reading a form, storing once what its sender changed, and showing a refusal beside its field.
 
-Beside each field, such a form sends back what it showed at first, under the name `was:FIELD`. Comparing that
-with what was typed gives the sender's changes, and comparing it with what is stored gives everyone else's.
+A page carries a form out with `submit`, and does slow work with `slow`.
+
+A form that edits stored values also goes through `merge`. Beside each field, it sends back what it showed at
+first, under the name `was:FIELD`. Comparing that with what was typed gives the sender's changes, and
+comparing it with what is stored gives everyone else's.
 """
 
 import math
@@ -39,6 +42,8 @@ FIELD_WORDS = {
 }
 PASSING = ("token", "done", "sent", "at")  # Arguments that belong to one visit, and not to the page.
 
+WAS = "was:"  # Starts the name of the hidden field that holds what a field showed at first.
+
 
 class FormQuestion(LabError):
     """A question about a form as a whole, which is shown at its top even if it quotes a field."""
@@ -50,6 +55,14 @@ class Refused(NamedTuple):
     form: str
     field: str  # Blank if it is about the form as a whole.
     error: LabError
+
+
+class Edit(NamedTuple):
+    """What a form changes."""
+
+    changed: dict[str, str]  # The fields that its sender changed. A blank one is to be cleared.
+    merged: dict[str, str]  # Every field: as the sender changed it, or else as it is stored.
+    notes: list[str]  # On what others changed meanwhile.
 
 
 def text(name: str) -> str:
@@ -304,17 +317,6 @@ def paged(count: int, size: int) -> tuple[int, int]:
     return min(max(asked, 1), last), last
 
 
-WAS = "was:"
-
-
-class Edit(NamedTuple):
-    """What a form changes."""
-
-    changed: dict[str, str]  # The fields that its sender changed. A blank one is to be cleared.
-    merged: dict[str, str]  # Every field: as the sender changed it, or else as it is stored.
-    notes: list[str]  # On what others changed meanwhile.
-
-
 def steady(campaign: Campaign, read: Callable[[], T]) -> T:
     """Return what `read` gives, and have the next write refused if that has changed by then."""
     found = read()
@@ -339,7 +341,7 @@ def merge(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]
     _redraw_with(merged, stored)
     if not theirs:
         return Edit(changed=changed, merged=merged, notes=[])
-    said = _in_words(campaign, action, theirs)
+    said = _what_others_changed(campaign, action, theirs)
     if any(_differ(theirs[name], changed[name]) for name in theirs.keys() & changed.keys()):
         raise Conflict(said, "Nothing of yours is stored yet. Save again if yours should stand.")
     changed = {name: value for name, value in changed.items() if name not in theirs}
@@ -359,7 +361,9 @@ def expect(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]
     theirs = {name: value for name, value in stored.items() if _differ(value, text(WAS + name))}
     _redraw_with({}, stored)
     if theirs:
-        raise Conflict(_in_words(campaign, action, theirs), "Do it again if that is still what you want.")
+        raise Conflict(
+            _what_others_changed(campaign, action, theirs), "Do it again if that is still what you want."
+        )
 
 
 def as_shown(fields: Mapping[str, str]) -> dict[str, str]:
@@ -381,7 +385,7 @@ def _redraw_with(fields: Mapping[str, str], stored: Mapping[str, str]) -> None:
     g.merged = {**request.values.to_dict(), **fields, **as_shown(stored)}
 
 
-def _in_words(campaign: Campaign, action: str, theirs: Mapping[str, str]) -> str:
+def _what_others_changed(campaign: Campaign, action: str, theirs: Mapping[str, str]) -> str:
     changes = [change for change in campaign.transactions.read().changes.values() if change.action == action]
     fields = ", ".join(f"{in_words(name)} is now {value or 'blank'}" for name, value in theirs.items())
     said = f"While you had this open, it was changed: {fields}."

@@ -1,10 +1,9 @@
 """Refusals and notes in a page's own words: an input becomes its control, and a command a link to its page.
 
-A message is written once, in the terminal's words. `parts` takes it apart, so that a page can put each
-remedy into its own.
-
-A template only marks a message, with `refusal` or `linked`. It is worded once the whole page is drawn, since
-only then is it known which controls there are. Advice that this page cannot carry out is left out.
+A message is written once, in the terminal's words, and a template only marks it, with `refusal` or `linked`.
+`word_page` words it once the whole page is drawn, since only then is it known which controls there are.
+`split_remedies` takes the message apart, and each remedy is put into the page's words. Advice that this page
+cannot carry out is left out.
 """
 
 import re
@@ -78,63 +77,6 @@ _WORD = re.compile(r" ([a-z]+)\b")
 _FILLING = re.compile(r", with ([^.,]+) in place of the dots")
 _PAIRED = ("map", "answer")  # Their values are written SUBJECT=VALUE.
 
-
-def parts(message: str) -> list[Part]:
-    """Split a message into its plain text and its remedies."""
-    found: list[Part] = []
-    end = 0
-    for match in _REMEDY.finditer(message):
-        if match["quotation"] or match.start() < end:
-            continue
-        between = message[end : match.start()]
-        remedy = _remedy(match, message)
-        end = match.start() + len(remedy.written)
-        earlier = None  # The remedy that this one is an alternative to.
-        if found and between == " or " and not match["lead"]:
-            earlier = found[-1]
-        if isinstance(earlier, Input) and isinstance(remedy, Input) and earlier.value and remedy.value:
-            if earlier.name == remedy.name and earlier.name not in _PAIRED:
-                written = f"{earlier.written} or {remedy.written}"
-                found[-1] = replace(earlier, written=written, value=f"{earlier.value} or {remedy.value}")
-                continue
-            remedy = replace(remedy, role=earlier.role)
-        found += [between, remedy]
-    return [*found, message[end:]]
-
-
-def _remedy(match: re.Match[str], message: str) -> Input | Command:
-    written = match[0]
-    role = _LEADS.get((match["lead"] or "").lower(), Role.MENTION)
-    if match["command"]:
-        words = match["command"].replace(" $", " --").split()
-        return Command(written, role, tuple(word.strip("'\"") for word in words))
-    if match["option"]:
-        name, _, value = match["option"].removeprefix("--").partition(" ")
-    else:
-        name, value = match["name"], match["value"] or ""
-        # In an example, a plain word is the value too.
-        if role is Role.EXAMPLE and not value and (word := _WORD.match(message, match.end())):
-            written += word[0]
-            value = word[1]
-    filling = ""
-    if "…" in value and (dots := _FILLING.match(message, match.end())):
-        written += dots[0]
-        filling = dots[1]
-    name = name.replace("-", "_")
-    if value.startswith(("'", '"')):
-        value = value[1:-1]
-    elif value.isalpha() and value.isupper():
-        value = ""  # A placeholder, such as NAME.
-    subject = ""
-    if name == "column":  # It is short for mapping a column to the result.
-        name, subject, value = "map", value, "rate"
-    elif name in _PAIRED:
-        subject, _, value = value.rpartition("=")
-    if subject == "HEADING":  # Another placeholder.
-        subject = ""
-    return Input(written=written, role=role, name=name, value=value, subject=subject, filling=filling)
-
-
 MESSAGE = "data-message"  # The attribute that marks a message which is still to be worded.
 
 
@@ -148,80 +90,6 @@ class Control:
     form: int  # Which of the page's forms it is in, from 1, or 0 for none.
     label: str = ""
     options: dict[str, str] = field(default_factory=dict)  # The titles of a menu's values.
-
-
-class Controls(HTMLParser):
-    """The labelled controls of one page, and the form that each of its messages stands in."""
-
-    def __init__(self, page: str) -> None:
-        super().__init__()
-        self.forms_of_messages: list[int] = []
-        self._controls: list[Control] = []
-        self._forms = 0
-        self._form = 0
-        self._labels: dict[str, str] = {}  # By the id of their control.
-        # The label or legend that is open: what it is "for", and its "text".
-        self._label: dict[str, str] | None = None
-        self._labelled: Control | None = None  # The control that it holds, or that holds it.
-        self._option: str | None = None
-        self.feed(page)
-        for control in self._controls:
-            control.label = control.label or self._labels.get(control.id, "")
-
-    def find(self, name: str, form: int = 0) -> Control | None:
-        """Return the control with this name, by preference in the given form, or None if there is none."""
-        found = [control for control in self._controls if control.name == name and control.label]
-        return min(found, key=lambda control: control.form != form, default=None)
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        """Note the start of a form, a message, a label, a control or one of a menu's options."""
-        given = {name: value or "" for name, value in attrs}
-        if tag == "form":
-            self._forms += 1
-            self._form = self._forms
-        elif MESSAGE in given:
-            self.forms_of_messages.append(self._form)
-        elif tag in ("label", "legend"):
-            self._label = {"for": given.get("for", "")}
-            self._labelled = None
-            if tag == "legend" and self._last_is("fieldset") and not self._controls[-1].label:
-                self._labelled = self._controls[-1]
-        elif tag == "option" and self._last_is("select"):
-            self._option = given.get("value")
-        elif tag in ("input", "select", "textarea", "fieldset") and given.get("type") != "hidden":
-            control = Control(
-                name=given.get("name", ""),
-                kind=given.get("type", tag),
-                id=given.get("id", ""),
-                form=self._form,
-            )
-            self._controls.append(control)
-            if self._label is not None:
-                self._labelled = control
-
-    def _last_is(self, kind: str) -> bool:
-        return bool(self._controls) and self._controls[-1].kind == kind
-
-    def handle_data(self, data: str) -> None:
-        """Keep an option's title, or a label's first words, which leave out its unit and its hint."""
-        text = " ".join(data.split())
-        if self._option is not None:
-            self._controls[-1].options.setdefault(self._option, text)
-            self._option = None
-        elif self._label is not None and text:
-            self._label.setdefault("text", text)
-
-    def handle_endtag(self, tag: str) -> None:
-        """Close a form, or give a finished label to its control."""
-        if tag == "form":
-            self._form = 0
-        elif tag in ("label", "legend") and self._label is not None:
-            text = self._label.get("text", "")
-            if self._labelled:
-                self._labelled.label = text
-            elif self._label["for"]:
-                self._labels[self._label["for"]] = text
-            self._label = None
 
 
 class Place(NamedTuple):
@@ -325,6 +193,80 @@ def word_page(response: Response) -> Response:
 
         response.set_data(_MARKED.sub(worded, page))
     return response
+
+
+class Controls(HTMLParser):
+    """The labelled controls of one page, and the form that each of its messages stands in."""
+
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self.forms_of_messages: list[int] = []
+        self._controls: list[Control] = []
+        self._forms = 0
+        self._form = 0
+        self._labels: dict[str, str] = {}  # By the id of their control.
+        # The label or legend that is open: what it is "for", and its "text".
+        self._label: dict[str, str] | None = None
+        self._labelled: Control | None = None  # The control that it holds, or that holds it.
+        self._option: str | None = None
+        self.feed(page)
+        for control in self._controls:
+            control.label = control.label or self._labels.get(control.id, "")
+
+    def find(self, name: str, form: int = 0) -> Control | None:
+        """Return the control with this name, by preference in the given form, or None if there is none."""
+        found = [control for control in self._controls if control.name == name and control.label]
+        return min(found, key=lambda control: control.form != form, default=None)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Note the start of a form, a message, a label, a control or one of a menu's options."""
+        given = {name: value or "" for name, value in attrs}
+        if tag == "form":
+            self._forms += 1
+            self._form = self._forms
+        elif MESSAGE in given:
+            self.forms_of_messages.append(self._form)
+        elif tag in ("label", "legend"):
+            self._label = {"for": given.get("for", "")}
+            self._labelled = None
+            if tag == "legend" and self._last_is("fieldset") and not self._controls[-1].label:
+                self._labelled = self._controls[-1]
+        elif tag == "option" and self._last_is("select"):
+            self._option = given.get("value")
+        elif tag in ("input", "select", "textarea", "fieldset") and given.get("type") != "hidden":
+            control = Control(
+                name=given.get("name", ""),
+                kind=given.get("type", tag),
+                id=given.get("id", ""),
+                form=self._form,
+            )
+            self._controls.append(control)
+            if self._label is not None:
+                self._labelled = control
+
+    def _last_is(self, kind: str) -> bool:
+        return bool(self._controls) and self._controls[-1].kind == kind
+
+    def handle_data(self, data: str) -> None:
+        """Keep an option's title, or a label's first words, which leave out its unit and its hint."""
+        text = " ".join(data.split())
+        if self._option is not None:
+            self._controls[-1].options.setdefault(self._option, text)
+            self._option = None
+        elif self._label is not None and text:
+            self._label.setdefault("text", text)
+
+    def handle_endtag(self, tag: str) -> None:
+        """Close a form, or give a finished label to its control."""
+        if tag == "form":
+            self._form = 0
+        elif tag in ("label", "legend") and self._label is not None:
+            text = self._label.get("text", "")
+            if self._labelled:
+                self._labelled.label = text
+            elif self._label["for"]:
+                self._labels[self._label["for"]] = text
+            self._label = None
 
 
 def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
@@ -491,3 +433,59 @@ def _named(given: Input, control: Control) -> Markup:
     if not control.id:
         return Markup("“{}”").format(label)
     return Markup('“<a href="#{}">{}</a>”').format(quote(control.id), label)
+
+
+def parts(message: str) -> list[Part]:
+    """Split a message into its plain text and its remedies."""
+    found: list[Part] = []
+    end = 0
+    for match in _REMEDY.finditer(message):
+        if match["quotation"] or match.start() < end:
+            continue
+        between = message[end : match.start()]
+        remedy = _remedy(match, message)
+        end = match.start() + len(remedy.written)
+        earlier = None  # The remedy that this one is an alternative to.
+        if found and between == " or " and not match["lead"]:
+            earlier = found[-1]
+        if isinstance(earlier, Input) and isinstance(remedy, Input) and earlier.value and remedy.value:
+            if earlier.name == remedy.name and earlier.name not in _PAIRED:
+                written = f"{earlier.written} or {remedy.written}"
+                found[-1] = replace(earlier, written=written, value=f"{earlier.value} or {remedy.value}")
+                continue
+            remedy = replace(remedy, role=earlier.role)
+        found += [between, remedy]
+    return [*found, message[end:]]
+
+
+def _remedy(match: re.Match[str], message: str) -> Input | Command:
+    written = match[0]
+    role = _LEADS.get((match["lead"] or "").lower(), Role.MENTION)
+    if match["command"]:
+        words = match["command"].replace(" $", " --").split()
+        return Command(written, role, tuple(word.strip("'\"") for word in words))
+    if match["option"]:
+        name, _, value = match["option"].removeprefix("--").partition(" ")
+    else:
+        name, value = match["name"], match["value"] or ""
+        # In an example, a plain word is the value too.
+        if role is Role.EXAMPLE and not value and (word := _WORD.match(message, match.end())):
+            written += word[0]
+            value = word[1]
+    filling = ""
+    if "…" in value and (dots := _FILLING.match(message, match.end())):
+        written += dots[0]
+        filling = dots[1]
+    name = name.replace("-", "_")
+    if value.startswith(("'", '"')):
+        value = value[1:-1]
+    elif value.isalpha() and value.isupper():
+        value = ""  # A placeholder, such as NAME.
+    subject = ""
+    if name == "column":  # It is short for mapping a column to the result.
+        name, subject, value = "map", value, "rate"
+    elif name in _PAIRED:
+        subject, _, value = value.rpartition("=")
+    if subject == "HEADING":  # Another placeholder.
+        subject = ""
+    return Input(written=written, role=role, name=name, value=value, subject=subject, filling=filling)

@@ -23,23 +23,6 @@ from coflab.sheets.values.assay_conditions import CONDITIONS
 from coflab.web import forms
 from coflab.web.forms import text
 
-
-def ticked() -> list[str]:
-    """Return the numbers of the readings that are ticked to be left out."""
-    return sorted(request.form.getlist("leave_out"), key=lambda number: (len(number), number))
-
-
-def chosen() -> str:
-    """Return the ticks as `leave_out` takes them, or "" while they are still those that the fit suggested.
-
-    So a reading that was flagged while it was mistyped counts again as soon as it is corrected.
-    """
-    numbers = " ".join(ticked())
-    if numbers == request.form.get("suggested", ""):
-        return ""
-    return numbers or "none"
-
-
 FORM = "amend"
 
 
@@ -57,6 +40,46 @@ class Editor:
     dependents: list[Dependent]
     has_companions: bool  # Whether its sample has other records.
     has_new_conditions: bool  # Whether any were typed into a form that was refused.
+
+
+def editor(snapshot: Snapshot, number: int) -> Editor:
+    """Return the forms for a record, with all that was typed if the correction has just been refused."""
+    now = seen = latest(snapshot, number)
+    versions = snapshot.versions[number]
+    refusal = forms.refused(FORM)
+    changes: dict[str, str] = {}
+    clashes: Sequence[Clash] = ()
+    if refusal:
+        seen = seen_version(snapshot, number)
+        changes = changed(snapshot, seen)
+    if refusal and isinstance(refusal.error, EditConflict):
+        # The form is filled in afresh from today's version, with this person's changes on top.
+        clashes = refusal.error.clashes
+        if any(clash.inputs == RATE_FIELDS for clash in clashes) and not changes.get("value"):
+            earlier = fields_of(snapshot, seen)
+            changes = {name: earlier[name] for name in RATE_FIELDS if name in earlier} | changes
+        seen = now
+        g.merged = {**request.form.to_dict(), **fields_of(snapshot, now), **changes}
+    fit = fit_error = None
+    try:
+        fit = trial(snapshot, seen, changes)
+    except LabError as error:
+        fit_error = error
+    depending: list[Dependent] = []
+    if not now.retracted:
+        depending = dependents(snapshot, now)
+    return Editor(
+        entry=build_outputs.entry(snapshot, now),
+        is_retracted=now.retracted,
+        version=next(count for count, version in enumerate(versions, 1) if version is seen),
+        values=fields_of(snapshot, seen) | changes,
+        clashes=clashes,
+        fit=fit,
+        fit_error=fit_error,
+        dependents=depending,
+        has_companions=bool(companions(snapshot, now)),
+        has_new_conditions=bool(changes.keys() & {*CONDITIONS}),
+    )
 
 
 def latest(snapshot: Snapshot, number: int) -> Record:
@@ -121,41 +144,17 @@ def trial(snapshot: Snapshot, seen: Record, changes: Mapping[str, str]) -> Fit |
     return fit_assay(seen.assay, snapshot.problem.reaction.product)
 
 
-def editor(snapshot: Snapshot, number: int) -> Editor:
-    """Return the forms for a record, with all that was typed if the correction has just been refused."""
-    now = seen = latest(snapshot, number)
-    versions = snapshot.versions[number]
-    refusal = forms.refused(FORM)
-    changes: dict[str, str] = {}
-    clashes: Sequence[Clash] = ()
-    if refusal:
-        seen = seen_version(snapshot, number)
-        changes = changed(snapshot, seen)
-    if refusal and isinstance(refusal.error, EditConflict):
-        # The form is filled in afresh from today's version, with this person's changes on top.
-        clashes = refusal.error.clashes
-        if any(clash.inputs == RATE_FIELDS for clash in clashes) and not changes.get("value"):
-            earlier = fields_of(snapshot, seen)
-            changes = {name: earlier[name] for name in RATE_FIELDS if name in earlier} | changes
-        seen = now
-        g.merged = {**request.form.to_dict(), **fields_of(snapshot, now), **changes}
-    fit = fit_error = None
-    try:
-        fit = trial(snapshot, seen, changes)
-    except LabError as error:
-        fit_error = error
-    depending: list[Dependent] = []
-    if not now.retracted:
-        depending = dependents(snapshot, now)
-    return Editor(
-        entry=build_outputs.entry(snapshot, now),
-        is_retracted=now.retracted,
-        version=next(count for count, version in enumerate(versions, 1) if version is seen),
-        values=fields_of(snapshot, seen) | changes,
-        clashes=clashes,
-        fit=fit,
-        fit_error=fit_error,
-        dependents=depending,
-        has_companions=bool(companions(snapshot, now)),
-        has_new_conditions=bool(changes.keys() & {*CONDITIONS}),
-    )
+def ticked() -> list[str]:
+    """Return the numbers of the readings that are ticked to be left out."""
+    return sorted(request.form.getlist("leave_out"), key=lambda number: (len(number), number))
+
+
+def chosen() -> str:
+    """Return the ticks as `leave_out` takes them, or "" while they are still those that the fit suggested.
+
+    So a reading that was flagged while it was mistyped counts again as soon as it is corrected.
+    """
+    numbers = " ".join(ticked())
+    if numbers == request.form.get("suggested", ""):
+        return ""
+    return numbers or "none"

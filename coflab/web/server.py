@@ -1,7 +1,6 @@
 """The server: who gets in, the application with its guards, and the addresses that it answers to.
 
-There are three cookies:
-
+`Server` listens, `create_app` makes the Flask application, and `_Admission` guards it with three cookies:
 - The pass admits a browser, and is renewed as it is used. It holds only its date, so it does no harm if a
   slow response overwrites it with an older one.
 - The session holds the visitor's name and choices. It is only sent in answer to a request that changes them,
@@ -39,70 +38,15 @@ from coflab.chem.linkages import LINKAGES
 from coflab.errors import LabError
 from coflab.report import explanation_phrases, round_phrases, words
 from coflab.web import forms, messages, record_editor, site
-from coflab.web.forms import LONGEST_NAME
 from coflab.web.pages import batch, bench, entry, explore, imports, plates, progress, samples, settings, start
-from coflab.web.pages.explore import structure_pages
-from coflab.web.pages.samples import record_pages, scan_pages
 from coflab.web.site import Busy, Jobs, Site
 from coflab.wording import change_tag, counted, exact
 
-PASS_LIFETIME = timedelta(days=31)  # Since its last use.
-RENEW_AFTER = timedelta(hours=1)
-SESSION_LIFETIME = timedelta(days=400)  # The longest that browsers keep a cookie.
-NAME_COOKIE = "coflab-name"
-
-
-class Admission:
-    """Guards every request to `app`. Both cookies are signed with the `token`, so a new one voids them."""
-
-    def __init__(self, app: Flask, token: str, *, is_secure: bool) -> None:
-        # Cookies are shared between ports, so each server needs names of its own.
-        name = f"coflab-{hashlib.sha256(token.encode()).hexdigest()[:8]}"
-        self._token = token
-        self._cookie = f"{name}-pass"
-        self._signer = TimestampSigner(token, salt="pass")
-        self._is_secure = is_secure
-        app.config.update(
-            SECRET_KEY=token,
-            SESSION_COOKIE_NAME=name,
-            SESSION_COOKIE_SAMESITE="Lax",
-            SESSION_COOKIE_SECURE=is_secure,
-            SESSION_REFRESH_EACH_REQUEST=False,
-            PERMANENT_SESSION_LIFETIME=SESSION_LIFETIME,
-        )
-        app.before_request(self._admit)
-        app.after_request(self._set_cookies)
-
-    def _admit(self) -> Response | None:
-        has_token = secrets.compare_digest(request.args.get("token", "").encode(), self._token.encode())
-        if not (has_token or self._has_pass(PASS_LIFETIME)):
-            return Response(
-                "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
-            )
-        if request.routing_exception and request.routing_exception.code == 400:
-            return Response("This server does not go by that name.\n", 400, mimetype="text/plain")
-        g.needs_pass = not self._has_pass(RENEW_AFTER)
-        if "user" not in session and (name := request.cookies.get(NAME_COOKIE)):
-            session["user"] = name[:LONGEST_NAME]
-        return None
-
-    def _has_pass(self, newer_than: timedelta) -> bool:
-        return self._signer.validate(request.cookies.get(self._cookie, ""), int(newer_than.total_seconds()))
-
-    def _set_cookies(self, response: Response) -> Response:
-        if session.modified:
-            session.permanent = True
-            if session.get("user"):
-                self._set_cookie(response, NAME_COOKIE, session["user"], SESSION_LIFETIME)
-        if g.get("needs_pass"):
-            self._set_cookie(response, self._cookie, self._signer.sign("admitted").decode(), PASS_LIFETIME)
-        return response
-
-    def _set_cookie(self, response: Response, name: str, value: str, lifetime: timedelta) -> None:
-        response.set_cookie(
-            name, value, max_age=lifetime, secure=self._is_secure, httponly=True, samesite="Lax"
-        )
-
+THREADS = 32  # Each person who waits for the file's lock holds one.
+CONNECTIONS = 1000  # Idle ones count, and a browser keeps up to six open.
+WINDOWS_CONNECTIONS = 510  # Python can watch no more than 512 sockets there.
+OTHER_FILES = 200  # Room for the campaign, uploads and libraries, which share a limit with the connections.
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
 POLICY = (
@@ -119,84 +63,10 @@ TROUBLES = {
     "runs coflab has the details.",
 }
 
-
-def create_app(served: site.Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
-    """Return the Flask application, which admits only those who have the `token` and use one of `hosts`."""
-    app = Flask(__name__)
-    app.config.update(
-        TRUSTED_HOSTS=list(hosts),
-        WTF_CSRF_TIME_LIMIT=None,
-        MAX_CONTENT_LENGTH=LARGEST_REQUEST,
-        MAX_FORM_PARTS=5000,
-    )
-    app.extensions["site"] = served
-    Admission(app, token, is_secure=is_secure)
-    CSRFProtect(app)
-    app.after_request(_add_headers)
-    app.after_request(messages.word_page)
-    app.register_error_handler(Busy, _show_progress)
-    app.register_error_handler(LabError, _show_refusal)
-    app.register_error_handler(HTTPException, _show_http_error)
-    for part in (start, batch, bench, plates, entry, samples, imports, explore, progress, settings):
-        app.register_blueprint(part.pages)
-    for pages in (record_pages, scan_pages, structure_pages):
-        app.register_blueprint(pages)
-    _set_up_templates(app)
-    return app
-
-
-def _add_headers(response: Response) -> Response:
-    # htmx would put the page that it is redirected to inside the present one.
-    if response.location and "HX-Request" in request.headers:
-        response = Response(headers={"HX-Redirect": response.location})
-    response.headers.setdefault("Content-Security-Policy", POLICY)
-    response.headers.setdefault("Cache-Control", "no-store")
-    response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
-    return response
-
-
-def _show_progress(busy: Busy) -> tuple[str, int]:
-    return render_template("working.html", job=busy.job), 202
-
-
-def _show_refusal(error: LabError) -> tuple[str, int]:
-    return render_template("trouble.html", message=messages.refusal(error)), 422
-
-
-def _show_http_error(error: HTTPException) -> tuple[str, int]:
-    code = error.code or 500
-    return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
-
-
-def _set_up_templates(app: Flask) -> None:
-    """Let the pages use the report's templates, and the helpers that both call."""
-    app.jinja_env.loader = ChoiceLoader([PackageLoader("coflab.web"), PackageLoader("coflab.report.html")])
-    app.jinja_env.trim_blocks = True
-    app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals |= {
-        "words": words,
-        "assessment": explanation_phrases,
-        "round_phrases": round_phrases,
-        "forms": forms,
-        "record_editor": record_editor,
-        "site": site,
-        "change_tag": change_tag,
-        "counted": counted,
-        "exact": exact,
-        "linkages": list(LINKAGES),
-    }
-    app.jinja_env.filters |= {
-        "clipped": words.clipped,
-        "linked": messages.linked,
-        "refusal": messages.refusal,
-    }
-
-
-THREADS = 32  # Each person who waits for the file's lock holds one.
-CONNECTIONS = 1000  # Idle ones count, and a browser keeps up to six open.
-WINDOWS_CONNECTIONS = 510  # Python can watch no more than 512 sockets there.
-OTHER_FILES = 200  # Room for the campaign, uploads and libraries, which share a limit with the connections.
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
+PASS_LIFETIME = timedelta(days=31)  # Since its last use.
+RENEW_AFTER = timedelta(hours=1)
+SESSION_LIFETIME = timedelta(days=400)  # The longest that browsers keep a cookie.
+NAME_COOKIE = "coflab-name"
 
 
 class Server:
@@ -305,3 +175,127 @@ def _bracketed(name: str) -> str:
     if ":" in name:
         return f"[{name}]"
     return name.casefold()
+
+
+def create_app(served: Site, token: str, hosts: Sequence[str], *, is_secure: bool = False) -> Flask:
+    """Return the Flask application, which admits only those who have the `token` and use one of `hosts`."""
+    app = Flask(__name__)
+    app.config.update(
+        TRUSTED_HOSTS=list(hosts),
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=LARGEST_REQUEST,
+        MAX_FORM_PARTS=5000,
+    )
+    app.extensions["site"] = served
+    _Admission(app, token, is_secure=is_secure)
+    CSRFProtect(app)
+    app.after_request(_add_headers)
+    app.after_request(messages.word_page)
+    app.register_error_handler(Busy, _show_progress)
+    app.register_error_handler(LabError, _show_refusal)
+    app.register_error_handler(HTTPException, _show_http_error)
+    for part in (start, batch, bench, plates, entry, samples, imports, explore, progress, settings):
+        app.register_blueprint(part.pages)
+    for pages in (samples.record_pages, samples.scan_pages, explore.structure_pages):
+        app.register_blueprint(pages)
+    _set_up_templates(app)
+    return app
+
+
+def _add_headers(response: Response) -> Response:
+    # htmx would put the page that it is redirected to inside the present one.
+    if response.location and "HX-Request" in request.headers:
+        response = Response(headers={"HX-Redirect": response.location})
+    response.headers.setdefault("Content-Security-Policy", POLICY)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"})
+    return response
+
+
+def _show_progress(busy: Busy) -> tuple[str, int]:
+    return render_template("working.html", job=busy.job), 202
+
+
+def _show_refusal(error: LabError) -> tuple[str, int]:
+    return render_template("trouble.html", message=messages.refusal(error)), 422
+
+
+def _show_http_error(error: HTTPException) -> tuple[str, int]:
+    code = error.code or 500
+    return render_template("trouble.html", message=TROUBLES.get(code, error.description)), code
+
+
+def _set_up_templates(app: Flask) -> None:
+    """Let the pages use the report's templates, and the helpers that both call."""
+    app.jinja_env.loader = ChoiceLoader([PackageLoader("coflab.web"), PackageLoader("coflab.report.html")])
+    app.jinja_env.trim_blocks = True
+    app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals |= {
+        "words": words,
+        "assessment": explanation_phrases,
+        "round_phrases": round_phrases,
+        "forms": forms,
+        "record_editor": record_editor,
+        "site": site,
+        "change_tag": change_tag,
+        "counted": counted,
+        "exact": exact,
+        "linkages": list(LINKAGES),
+    }
+    app.jinja_env.filters |= {
+        "clipped": words.clipped,
+        "linked": messages.linked,
+        "refusal": messages.refusal,
+    }
+
+
+class _Admission:
+    """Guards every request to `app`. Both cookies are signed with the `token`, so a new one voids them."""
+
+    def __init__(self, app: Flask, token: str, *, is_secure: bool) -> None:
+        # Cookies are shared between ports, so each server needs names of its own.
+        name = f"coflab-{hashlib.sha256(token.encode()).hexdigest()[:8]}"
+        self._token = token
+        self._cookie = f"{name}-pass"
+        self._signer = TimestampSigner(token, salt="pass")
+        self._is_secure = is_secure
+        app.config.update(
+            SECRET_KEY=token,
+            SESSION_COOKIE_NAME=name,
+            SESSION_COOKIE_SAMESITE="Lax",
+            SESSION_COOKIE_SECURE=is_secure,
+            SESSION_REFRESH_EACH_REQUEST=False,
+            PERMANENT_SESSION_LIFETIME=SESSION_LIFETIME,
+        )
+        app.before_request(self._admit)
+        app.after_request(self._set_cookies)
+
+    def _admit(self) -> Response | None:
+        has_token = secrets.compare_digest(request.args.get("token", "").encode(), self._token.encode())
+        if not (has_token or self._has_pass(PASS_LIFETIME)):
+            return Response(
+                "Open the whole link that `lab serve` printed, with its token.\n", 403, mimetype="text/plain"
+            )
+        if request.routing_exception and request.routing_exception.code == 400:
+            return Response("This server does not go by that name.\n", 400, mimetype="text/plain")
+        g.needs_pass = not self._has_pass(RENEW_AFTER)
+        if "user" not in session and (name := request.cookies.get(NAME_COOKIE)):
+            session["user"] = name[: forms.LONGEST_NAME]
+        return None
+
+    def _has_pass(self, newer_than: timedelta) -> bool:
+        return self._signer.validate(request.cookies.get(self._cookie, ""), int(newer_than.total_seconds()))
+
+    def _set_cookies(self, response: Response) -> Response:
+        if session.modified:
+            session.permanent = True
+            if session.get("user"):
+                self._set_cookie(response, NAME_COOKIE, session["user"], SESSION_LIFETIME)
+        if g.get("needs_pass"):
+            self._set_cookie(response, self._cookie, self._signer.sign("admitted").decode(), PASS_LIFETIME)
+        return response
+
+    def _set_cookie(self, response: Response, name: str, value: str, lifetime: timedelta) -> None:
+        response.set_cookie(
+            name, value, max_age=lifetime, secure=self._is_secure, httponly=True, samesite="Lax"
+        )

@@ -1,4 +1,8 @@
-"""What the server keeps between requests, its slow jobs, and which campaign and person a request is about."""
+"""What the server keeps between requests, its slow jobs, and which campaign and person a request is about.
+
+`Site` is what the server keeps, and `Jobs` runs its slow work. The functions at the end, such as `campaign`
+and `user`, answer for the present request.
+"""
 
 import logging
 import traceback
@@ -28,49 +32,29 @@ from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
 
+if TYPE_CHECKING:
+    from coflab.loop.search.candidate_search import CandidateSearch
+
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 Error = TypeVar("Error", bound=Exception)
+
+# Jobs.
 FIRST_WAIT = 0.1  # Seconds before the progress is shown.
 LATER_WAIT = 0.8  # Seconds between updates of it.
 KEPT_REVISIONS = 2  # Someone may still be reading the result before the last, and want to save it.
 
+State = tuple[int, Change | None]  # The revision and the last restore, since a restore reuses revisions.
+WATCH_SECONDS = 0.5
 
-class RecentCache(Generic[Key, Value]):
-    """A thread-safe cache of the `most` recently stored values. Evicted ones are passed to `dropped`."""
 
-    def __init__(self, most: int, dropped: Callable[[Value], object] | None = None) -> None:
-        self._kept: OrderedDict[Key, Value] = OrderedDict()
-        self._most = most
-        self._dropped = dropped
-        self._lock = Lock()
+class Outcome(NamedTuple):
+    """What was stored, for the page that follows."""
 
-    def get(self, key: Key) -> Value | None:
-        """Return the value for this key, or None."""
-        return self._kept.get(key)
-
-    def items(self) -> list[tuple[Key, Value]]:
-        """Return the keys and their values, the most recent last."""
-        with self._lock:
-            return list(self._kept.items())
-
-    def forget(self, key: Key) -> None:
-        """Remove the value for this key, if there is one."""
-        with self._lock:
-            self._kept.pop(key, None)
-
-    def put(self, key: Key, make: Callable[[], Value]) -> Value:
-        """Return the value for this key, and first store what `make` gives if there is none."""
-        with self._lock:
-            if key in self._kept:
-                self._kept[key] = self._kept.pop(key)
-            else:
-                self._kept[key] = make()
-            while len(self._kept) > self._most:
-                _, oldest = self._kept.popitem(last=False)
-                if self._dropped:
-                    self._dropped(oldest)
-            return self._kept[key]
+    said: str
+    notes: Sequence[str] = ()
+    record: int | None = None  # The record that was stored, in case it needs correcting.
+    id: str | None = None  # A candidate to go on to.
 
 
 class Job:
@@ -107,22 +91,6 @@ class Job:
             self._stages[depth:] = [(description, share)]
             yield step
         del self._stages[depth:]
-
-
-def without_locals(error: Error) -> Error:
-    """Clear the variables in an error's traceback, which would keep a model or a file alive with it."""
-    cause: BaseException | None = error
-    while cause:
-        traceback.clear_frames(cause.__traceback__)
-        cause = cause.__context__
-    return error
-
-
-class Busy(Exception):
-    """Raised when a job is not done yet, so that the page shows its progress instead."""
-
-    def __init__(self, job: Job) -> None:
-        self.job = job
 
 
 class Jobs:
@@ -207,28 +175,6 @@ class Jobs:
         """Return the jobs that have finished this work, oldest revision first."""
         done = [job for (other, _), job in self._jobs.items() if other == key and job.future.done()]
         return sorted(done, key=lambda job: job.revision)
-
-
-def _run_in_turn(jobs: SimpleQueue[Job], idle_seconds: float | None) -> None:
-    with suppress(Empty):
-        while True:
-            jobs.get(timeout=idle_seconds).run()
-
-
-if TYPE_CHECKING:
-    from coflab.loop.search.candidate_search import CandidateSearch
-
-State = tuple[int, Change | None]  # The revision and the last restore, since a restore reuses revisions.
-WATCH_SECONDS = 0.5
-
-
-class Outcome(NamedTuple):
-    """What was stored, for the page that follows."""
-
-    said: str
-    notes: Sequence[str] = ()
-    record: int | None = None  # The record that was stored, in case it needs correcting.
-    id: str | None = None  # A candidate to go on to.
 
 
 class Site:
@@ -318,6 +264,65 @@ def tiers(campaign: Campaign) -> Tiers:
     """Return what `Campaign.tiers_typed` does, but judge the tiers by the fit that the pages share."""
     forecast = present_forecast(campaign)
     return tier_setup.tiers(forecast.snapshot, forecast=forecast)
+
+
+class RecentCache(Generic[Key, Value]):
+    """A thread-safe cache of the `most` recently stored values. Evicted ones are passed to `dropped`."""
+
+    def __init__(self, most: int, dropped: Callable[[Value], object] | None = None) -> None:
+        self._kept: OrderedDict[Key, Value] = OrderedDict()
+        self._most = most
+        self._dropped = dropped
+        self._lock = Lock()
+
+    def get(self, key: Key) -> Value | None:
+        """Return the value for this key, or None."""
+        return self._kept.get(key)
+
+    def items(self) -> list[tuple[Key, Value]]:
+        """Return the keys and their values, the most recent last."""
+        with self._lock:
+            return list(self._kept.items())
+
+    def forget(self, key: Key) -> None:
+        """Remove the value for this key, if there is one."""
+        with self._lock:
+            self._kept.pop(key, None)
+
+    def put(self, key: Key, make: Callable[[], Value]) -> Value:
+        """Return the value for this key, and first store what `make` gives if there is none."""
+        with self._lock:
+            if key in self._kept:
+                self._kept[key] = self._kept.pop(key)
+            else:
+                self._kept[key] = make()
+            while len(self._kept) > self._most:
+                _, oldest = self._kept.popitem(last=False)
+                if self._dropped:
+                    self._dropped(oldest)
+            return self._kept[key]
+
+
+def without_locals(error: Error) -> Error:
+    """Clear the variables in an error's traceback, which would keep a model or a file alive with it."""
+    cause: BaseException | None = error
+    while cause:
+        traceback.clear_frames(cause.__traceback__)
+        cause = cause.__context__
+    return error
+
+
+class Busy(Exception):
+    """Raised when a job is not done yet, so that the page shows its progress instead."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+def _run_in_turn(jobs: SimpleQueue[Job], idle_seconds: float | None) -> None:
+    with suppress(Empty):
+        while True:
+            jobs.get(timeout=idle_seconds).run()
 
 
 def served() -> Site:

@@ -178,7 +178,7 @@ def test_the_demo_replaces_only_a_demo_that_nobody_worked_in(lab, monkeypatch):
     monomers = library_draft([Path(write_monomers())])
     monkeypatch.setattr(demo, "library_draft", lambda: monomers)
     monkeypatch.setattr(demo, "page_for", lambda snapshot, _: snapshot.pool.setup.identity)
-    monkeypatch.setattr(demo, "_work_through", lambda *_, **__: None)
+    monkeypatch.setattr(demo, "_make_and_assay_batch", lambda *_, **__: None)
     write("demo.html", "mine")
     lab("demo", "--rounds", 1, "--force")
     first = dump("demo.db")

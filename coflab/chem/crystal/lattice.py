@@ -13,6 +13,8 @@ CLOSEST_LAYERS = 3.4  # As in graphite.
 GRID_STEP = 0.7  # Of the first search for a pore's centre. A finer one follows.
 NEAREST = 8  # The nearest surface belongs to one of this many nearest atoms.
 
+DISPLACEMENT = 0.05  # U_iso in Å², a usual value for an organic solid at room temperature.
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -147,9 +149,6 @@ def staggered(layer: Crystal, shift: np.ndarray) -> Crystal:
         bonds=Pairs(np.r_[first, first + count], np.r_[second, second + count], np.vstack([images, images])),
         layers=2,
     )
-
-
-DISPLACEMENT = 0.05  # U_iso in Å², a usual value for an organic solid at room temperature.
 
 
 def small_structure(crystal: Crystal) -> gemmi.SmallStructure:

@@ -1,11 +1,11 @@
 """Molecules as plain graphs, and the fragment counts of a framework that is made of them.
 
-An environment's name is built from sorted atom labels, so it is the same in every RDKit release and for
-every way of writing the molecule, and two environments never share one.
+Start at `monomer_counts`. A fragment is an atom's environment of radius 0 to 2. Its name is built from sorted
+atom labels, so it is the same in every RDKit release and for every way of writing the molecule, and two
+environments never share one. Nothing here needs RDKit.
 
 An environment of radius 2 sees at most two atoms of the partner: its N or CH and the atom that bears it.
 Partners that show the same two atoms are of one class, and a monomer is counted once for each class.
-Nothing here needs RDKit.
 """
 
 from collections import Counter, defaultdict
@@ -33,6 +33,18 @@ COMPOSITION = {
 
 Bond = tuple[int, int, str, bool]  # two atoms, a SMARTS bond, and whether it is in a ring
 Environment = tuple[int, int]  # centre and radius
+
+IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
+SIDES = (AMINE, ALDEHYDE)  # A monomer of another role takes the side that it has in its reaction.
+MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
+# The three bonds of a link: from N to its bearer, from N to C, and from C to its bearer.
+_BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
+
+Counts = dict[str, float]
+Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the atom that bears it, that bond
+End = tuple[str, str, str, str]  # the link's bond, the N or CH's label, its next bond, the bearer's label
+# The distinct ends of a monomer, each in every form that the monomer has, and their shares of its groups.
+PartnerClass = tuple[tuple[tuple[End, ...], float], ...]
 
 
 class Graph(NamedTuple):
@@ -65,6 +77,51 @@ class Figures(NamedTuple):
     lumo: float
     hydrogens: float
     composition: list[float]
+
+
+class Seam(NamedTuple):
+    """A class of equivalent bonds at which a framework can be cut. Amounts are per link."""
+
+    bonds: float
+    fragments: dict[tuple[str, int], float]  # by name, and by how many of these bonds it holds
+
+    def lost(self, share_cut: float) -> Iterator[tuple[str, float]]:
+        """Yield each fragment and how much of it breaks, on average, if this share of the bonds is cut."""
+        for (name, held), count in self.fragments.items():
+            yield name, count * (1 - (1 - share_cut) ** held)
+
+
+class Half(NamedTuple):
+    """An amine or an aldehyde as it sits in a framework, with a port for each of its links."""
+
+    graph: Graph
+    ports: list[Port]
+    figures: Figures
+
+
+class Piece(NamedTuple):
+    """One side of a framework of another route. Where a monomer links to itself, side 0 is the new ring."""
+
+    route: str
+    side: int
+    smiles: str
+
+
+class Share(NamedTuple):
+    """The fragment counts and the figures that a piece brings to a framework, per link."""
+
+    counts: dict[str, float]
+    figures: Figures
+    core: str  # With NH2 or CHO for its linking groups, so that it is described alike in every linkage.
+
+
+class Cell(NamedTuple):
+    """Two copies of a unit, each bonded to the other wherever it was cut."""
+
+    graph: Graph
+    backbone: list[tuple[int, int]]  # the bonds where it could be cut
+    cuts: int  # how many of them must be
+    figures: Figures
 
 
 class Environments:
@@ -122,74 +179,28 @@ class Environments:
         return (0,)
 
 
-def backbone(graph: Graph, ends: list[int]) -> list[tuple[int, int]]:
-    """Return the bonds outside rings that lie between two of `ends`, where a framework can be cut."""
-    neighbours: list[list[tuple[int, bool]]] = [[] for _ in graph.labels]
-    for begin, end, _, ring in graph.bonds:
-        neighbours[begin].append((end, ring))
-        neighbours[end].append((begin, ring))
-    # A breadth-first search from the first end, and then the way back from each of the others.
-    came_from = {ends[0]: (ends[0], True)}
-    queue = [ends[0]]
-    for atom in queue:
-        for other, ring in neighbours[atom]:
-            if other not in came_from:
-                came_from[other] = atom, ring
-                queue.append(other)
-    bonds = {}
-    for atom in ends[1:]:
-        while atom != ends[0]:
-            previous, ring = came_from[atom]
-            if not ring:
-                bonds[previous, atom] = True
-            atom = previous
-    return list(bonds)
+def monomer_counts(forms: Sequence[Half], classes: Sequence[PartnerClass]) -> list[Counts]:
+    """Count the environments centred in this monomer, per link, for each class of partner."""
+    cores: dict[int, Counter[str]] = {}  # Atoms too deep to see a partner are counted once for each form.
+    variants = []
+    for partners in classes:
+        counts: Counts = defaultdict(float)
+        for half, around, weight in _linked(forms, partners):
+            outer = {atom for port in half.ports for atom in (port[0], port[2])}
+            if id(half) not in cores:
+                cores[id(half)] = around.around(set(range(len(half.graph.labels))) - outer)
+            for part in (cores[id(half)], around.around(outer)):
+                for name, count in part.items():
+                    counts[name] += count * weight
+        variants.append(counts)
+    return variants
 
 
-IMINE, ENAMINE = "=", "-"  # The bond from N to C in each kind of link.
-SIDES = (AMINE, ALDEHYDE)  # A monomer of another role takes the side that it has in its reaction.
-MOST_CUTS = 6  # The published method trains on a handful of representations of each COF.
-# The three bonds of a link: from N to its bearer, from N to C, and from C to its bearer.
-_BEHIND_N, _LINK, _BEHIND_C = "N-X", "N=C", "C-Y"
-
-Counts = dict[str, float]
-Port = tuple[int, str, int, str]  # the N or CH, its bond to the partner, the atom that bears it, that bond
-End = tuple[str, str, str, str]  # the link's bond, the N or CH's label, its next bond, the bearer's label
-# The distinct ends of a monomer, each in every form that the monomer has, and their shares of its groups.
-PartnerClass = tuple[tuple[tuple[End, ...], float], ...]
-
-
-class Half(NamedTuple):
-    """An amine or an aldehyde as it sits in a framework, with a port for each of its links."""
-
-    graph: Graph
-    ports: list[Port]
-    figures: Figures
-
-
-class Piece(NamedTuple):
-    """One side of a framework of another route. Where a monomer links to itself, side 0 is the new ring."""
-
-    route: str
-    side: int
-    smiles: str
-
-
-class Share(NamedTuple):
-    """The fragment counts and the figures that a piece brings to a framework, per link."""
-
-    counts: dict[str, float]
-    figures: Figures
-    core: str  # With NH2 or CHO for its linking groups, so that it is described alike in every linkage.
-
-
-class Cell(NamedTuple):
-    """Two copies of a unit, each bonded to the other wherever it was cut."""
-
-    graph: Graph
-    backbone: list[tuple[int, int]]  # the bonds where it could be cut
-    cuts: int  # how many of them must be
-    figures: Figures
+def cell_counts(cell: Cell) -> Counts:
+    """Count the environments of a closed unit, per link."""
+    atoms = len(cell.graph.labels)
+    counts = Environments(cell.graph).around(range(atoms))
+    return {name: count * cell.figures.atoms / atoms for name, count in counts.items()}
 
 
 def partner_class(forms: Sequence[Half]) -> PartnerClass:
@@ -225,42 +236,6 @@ def _linked(forms: Sequence[Half], partners: PartnerClass) -> Iterator[tuple[Hal
             bonds += [(atom, len(labels), link, False), (len(labels), len(labels) + 1, bond, False)]
             labels += [near, far]
         yield half, Environments(Graph(labels, bonds, half.graph.tight)), share / len(half.ports)
-
-
-def monomer_counts(forms: Sequence[Half], classes: Sequence[PartnerClass]) -> list[Counts]:
-    """Count the environments centred in this monomer, per link, for each class of partner."""
-    cores: dict[int, Counter[str]] = {}  # Atoms too deep to see a partner are counted once for each form.
-    variants = []
-    for partners in classes:
-        counts: Counts = defaultdict(float)
-        for half, around, weight in _linked(forms, partners):
-            outer = {atom for port in half.ports for atom in (port[0], port[2])}
-            if id(half) not in cores:
-                cores[id(half)] = around.around(set(range(len(half.graph.labels))) - outer)
-            for part in (cores[id(half)], around.around(outer)):
-                for name, count in part.items():
-                    counts[name] += count * weight
-        variants.append(counts)
-    return variants
-
-
-def cell_counts(cell: Cell) -> Counts:
-    """Count the environments of a closed unit, per link."""
-    atoms = len(cell.graph.labels)
-    counts = Environments(cell.graph).around(range(atoms))
-    return {name: count * cell.figures.atoms / atoms for name, count in counts.items()}
-
-
-class Seam(NamedTuple):
-    """A class of equivalent bonds at which a framework can be cut. Amounts are per link."""
-
-    bonds: float
-    fragments: dict[tuple[str, int], float]  # by name, and by how many of these bonds it holds
-
-    def lost(self, share_cut: float) -> Iterator[tuple[str, float]]:
-        """Yield each fragment and how much of it breaks, on average, if this share of the bonds is cut."""
-        for (name, held), count in self.fragments.items():
-            yield name, count * (1 - (1 - share_cut) ** held)
 
 
 def _seam(around: Environments, bonds: Sequence[tuple[int, int]], own: int, weight: float) -> Seam:
@@ -335,3 +310,27 @@ def _losses(ways: list[tuple[Seam, ...]], cuts_per_link: float) -> list[list[tup
     enough = [way for way in ways if way[0].bonds >= cuts_per_link - 1e-9][:MOST_CUTS]
     shares = [(way, min(cuts_per_link / way[0].bonds, 1)) for way in enough]
     return [[loss for seam in way for loss in seam.lost(share)] for way, share in shares]
+
+
+def backbone(graph: Graph, ends: list[int]) -> list[tuple[int, int]]:
+    """Return the bonds outside rings that lie between two of `ends`, where a framework can be cut."""
+    neighbours: list[list[tuple[int, bool]]] = [[] for _ in graph.labels]
+    for begin, end, _, ring in graph.bonds:
+        neighbours[begin].append((end, ring))
+        neighbours[end].append((begin, ring))
+    # A breadth-first search from the first end, and then the way back from each of the others.
+    came_from = {ends[0]: (ends[0], True)}
+    queue = [ends[0]]
+    for atom in queue:
+        for other, ring in neighbours[atom]:
+            if other not in came_from:
+                came_from[other] = atom, ring
+                queue.append(other)
+    bonds = {}
+    for atom in ends[1:]:
+        while atom != ends[0]:
+            previous, ring = came_from[atom]
+            if not ring:
+                bonds[previous, atom] = True
+            atom = previous
+    return list(bonds)

@@ -9,11 +9,17 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.assays.assay_options import explore, powder_of, tasks_for
-from coflab.loop.assays.variations import pending_assays, planned, settings
+from coflab.loop.assays import variations
+from coflab.loop.assays.assay_options import (
+    cycling_tests,
+    explore,
+    first_assays,
+    powder_of,
+    repeats,
+    tasks_for,
+)
 from coflab.loop.outputs.round_outputs import Assays
 from coflab.loop.propose import drafts
-from coflab.loop.propose.drafts import ASSAY_KEY, key_of_assay
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CONDITIONS, FIRST
@@ -22,6 +28,8 @@ from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.wording import counted
 
 POWDERS = 5  # The best, on which other conditions are tried.
+
+KEPT = "kept from the preview, though newer results no longer call for it"
 
 
 def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
@@ -51,12 +59,12 @@ def propose_assays(transactions: Transactions, settings: Settings) -> Assays:
     if len(tasks) < (settings.assays or 0):
         advice = _how_to_vary(latest)
         notes.append(f"Only {len(tasks)} of the {settings.assays} asked for would tell you much. {advice}")
-    if earlier := len(pending_assays(latest)):
+    if earlier := len(variations.pending_assays(latest)):
         notes.append(
             f"{counted(earlier, 'earlier assay is', 'earlier assays are')} still pending (`lab status`)."
         )
     return Assays(
-        assays=[planned(latest, task) for task in tasks],
+        assays=[variations.planned(latest, task) for task in tasks],
         dry_run=settings.dry_run,
         scale=build_outputs.scale(latest.pool),
         notes=notes,
@@ -88,9 +96,6 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
     Those kept from a draft come first, and then first assays. After that, other conditions get every second
     place, and repeats and cycling tests share the rest.
     """
-    from coflab.loop.assays.assay_options import cycling_tests, explore, first_assays, powder_of, repeats
-
-    pass
 
     snapshot.problem.need_conditions()
     n = settings.assays or 0
@@ -109,7 +114,7 @@ def _choose(transactions: Transactions, snapshot: Snapshot, settings: Settings) 
         others = explore(snapshot, powders, forecast.data.believed, n, forecast.seed)
     checks = _in_turn(repeats(snapshot), cycling_tests(snapshot, forecast))
     fresh = firsts + _in_turn(others, checks)
-    kept = kept_assays(snapshot, forecast, settings.keep or [], fresh)
+    kept = _kept_assays(snapshot, forecast, settings.keep or [], fresh)
     by_key = {drafts.key_of_assay(snapshot, task): task for task in [*kept, *fresh]}
     if not (tasks := [*by_key.values()][:n]):
         raise LabError("No further assay would tell you much.", _how_to_vary(snapshot))
@@ -127,20 +132,17 @@ def _how_to_vary(snapshot: Snapshot) -> str:
     return "Say what may vary with `lab conditions vary NAME VALUE...`."
 
 
-KEPT = "kept from the preview, though newer results no longer call for it"
-
-
-def kept_assays(
+def _kept_assays(
     snapshot: Snapshot, forecast: Forecast, keys: Sequence[str], wanted: Sequence[Task]
 ) -> list[Task]:
     """Return the assays with these keys, in their order, except any that is done, pending or excluded now.
 
     `wanted` are the assays that would be considered afresh, whose reasons still hold.
     """
-    found = {key_of_assay(snapshot, task): task for task in wanted}
+    found = {drafts.key_of_assay(snapshot, task): task for task in wanted}
     powders: dict[Sample, None] = {}
     for key in keys:
-        parts = ASSAY_KEY.fullmatch(key)
+        parts = drafts.ASSAY_KEY.fullmatch(key)
         if key in found or not parts or int(parts["number"]) not in snapshot.measured:
             continue
         number, kind = int(parts["number"]), parts["kind"]
@@ -148,12 +150,12 @@ def kept_assays(
             powders[powder_of(snapshot, number)] = None
         elif kind != FIRST:  # A first assay is wanted for as long as it is possible.
             for task in tasks_for(snapshot, kind, {number: KEPT}):
-                found.setdefault(key_of_assay(snapshot, task), task)
+                found.setdefault(drafts.key_of_assay(snapshot, task), task)
 
     only = _kept_conditions(snapshot, [*powders], keys, forecast.seed)
     if only:
         for task in explore(snapshot, [*powders], forecast.data.believed, len(only), forecast.seed, only):
-            found[key_of_assay(snapshot, task)] = task
+            found[drafts.key_of_assay(snapshot, task)] = task
     return [found[key] for key in dict.fromkeys(keys) if key in found]
 
 
@@ -163,7 +165,7 @@ def _kept_conditions(
     """Return the pairs of a powder and its conditions whose assay has one of these keys."""
     kept = []
     for powder in powders:
-        for setting in settings(snapshot, seed):
+        for setting in variations.settings(snapshot, seed):
             task = Task(
                 id=0,
                 round=0,
@@ -172,6 +174,6 @@ def _kept_conditions(
                 kind=CONDITIONS,
                 conditions=setting,
             )
-            if key_of_assay(snapshot, task) in keys:
+            if drafts.key_of_assay(snapshot, task) in keys:
                 kept.append((powder, setting))
     return kept

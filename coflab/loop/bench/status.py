@@ -1,4 +1,7 @@
-"""Where the campaign stands: its counts, its rounds and its failed syntheses."""
+"""Where the campaign stands: its counts, its rounds and its failed syntheses.
+
+`status` gives the state today, `report` the account of each round, and `unsuccessful` the COFs to retry.
+"""
 
 import json
 from collections import Counter, defaultdict
@@ -36,6 +39,10 @@ from coflab.loop.state.tasks import RECIPE
 from coflab.model_summary import Summary
 from coflab.pool.candidates import Candidate
 
+Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
+
+_Candidates = dict[tuple[int, str], set[int]]  # Their numbers, by round and tier.
+
 
 class Unsuccessful(NamedTuple):
     """A candidate that has given no crystalline sample, with what was tried."""
@@ -45,76 +52,6 @@ class Unsuccessful(NamedTuple):
     tried: list[Entry]  # Its failures, grades and recipes, oldest first.
     waiting: int  # How many other recipes are on the bench for it.
     is_recent: bool  # It was last tried after the latest round was opened.
-
-
-def unsuccessful(snapshot: Snapshot) -> list[Unsuccessful]:
-    """Return the candidates that a retry could help, the most recently tried first."""
-    poor = {number for number, grade in best_grades(snapshot).items() if grade < CRYSTALLINE}
-    this_round = [proposal for proposal in snapshot.proposals.values() if proposal.round == snapshot.round]
-    opened = min((proposal.change for proposal in this_round), default=0)
-    found = []
-    for number in snapshot.failed | poor:
-        if snapshot.excluded[number - 1]:
-            continue
-        tried = [record for record in snapshot.own[number] if isinstance(record, FailedSynthesis | Synthesis)]
-        found.append(
-            Unsuccessful(
-                number=number,
-                candidate=snapshot.pool.candidate(number),
-                tried=[build_outputs.entry(snapshot, record) for record in tried],
-                waiting=len(pending_screen(snapshot, number)),
-                is_recent=max(map(snapshot.first_change, tried)) > opened,
-            )
-        )
-    return sorted(found, key=lambda setback: -setback.tried[-1].record)
-
-
-_Candidates = dict[tuple[int, str], set[int]]  # Their numbers, by round and tier.
-
-
-def tallies(snapshot: Snapshot) -> dict[int, list[RoundTests]]:
-    """Return, by round, a count for each tier that it had. Tests that the chemist added count too.
-
-    A candidate counts once, however many wells it had. A plate's reference wells are left out.
-    """
-    proposed: _Candidates = defaultdict(set)
-    pending: _Candidates = defaultdict(set)
-    answered: _Candidates = defaultdict(set)
-    with_value: _Candidates = defaultdict(set)
-    for proposal in snapshot.quick_proposals:
-        proposed[proposal.round, proposal.tier].add(proposal.candidate)
-    for proposal in pending_tests(snapshot):
-        pending[proposal.round, proposal.tier].add(proposal.candidate)
-    references = _reference_records(snapshot)
-    for test in snapshot.of_kind(QuickTest):
-        if test.sample.candidate and test.number not in references:
-            answered[test.round, test.tier].add(test.sample.candidate)
-            if test.value is not None:
-                with_value[test.round, test.tier].add(test.sample.candidate)
-
-    by_round = defaultdict(list)
-    for key in dict.fromkeys([*proposed, *answered]):
-        round, tier = key
-        by_round[round].append(
-            RoundTests(
-                tier=tier,
-                proposed=len(proposed[key]),
-                read=len(with_value[key]),
-                no_solid=len(answered[key] - with_value[key]),
-                pending=len(pending[key]),
-                dropped=len(proposed[key] - answered[key] - pending[key]),
-            )
-        )
-    return dict(by_round)
-
-
-def _reference_records(snapshot: Snapshot) -> set[int]:
-    """Return the numbers of the records that come from the reference wells of plates."""
-    results = (result_of(snapshot, well) for well in snapshot.wells if well.role == REFERENCE)
-    return {test.number for test in results if test}
-
-
-Joined = dict[tuple[int, int | None], list[Record]]  # One round's records, by candidate and proposal.
 
 
 def status(snapshot: Snapshot) -> Status:
@@ -160,7 +97,7 @@ def report(snapshot: Snapshot, only_round: int | None = None) -> Report:
         for record in records:
             if isinstance(record, Measurement | FailedSynthesis):
                 joined[record.round][number, record.proposal].append(record)
-    tests = tallies(snapshot)
+    tests = _quick_test_counts(snapshot)
     first, last = 1, snapshot.round
     if only_round is not None:
         first = last = only_round
@@ -345,3 +282,67 @@ def _held(mean: Mean, proposal: Proposal | None) -> bool | None:
             return False
         return None  # An upper limit above the interval's low end settles nothing.
     return proposal.low <= mean.value <= proposal.high
+
+
+def unsuccessful(snapshot: Snapshot) -> list[Unsuccessful]:
+    """Return the candidates that a retry could help, the most recently tried first."""
+    poor = {number for number, grade in best_grades(snapshot).items() if grade < CRYSTALLINE}
+    this_round = [proposal for proposal in snapshot.proposals.values() if proposal.round == snapshot.round]
+    opened = min((proposal.change for proposal in this_round), default=0)
+    found = []
+    for number in snapshot.failed | poor:
+        if snapshot.excluded[number - 1]:
+            continue
+        tried = [record for record in snapshot.own[number] if isinstance(record, FailedSynthesis | Synthesis)]
+        found.append(
+            Unsuccessful(
+                number=number,
+                candidate=snapshot.pool.candidate(number),
+                tried=[build_outputs.entry(snapshot, record) for record in tried],
+                waiting=len(pending_screen(snapshot, number)),
+                is_recent=max(map(snapshot.first_change, tried)) > opened,
+            )
+        )
+    return sorted(found, key=lambda setback: -setback.tried[-1].record)
+
+
+def _quick_test_counts(snapshot: Snapshot) -> dict[int, list[RoundTests]]:
+    """Return, by round, a count for each tier that it had. Tests that the chemist added count too.
+
+    A candidate counts once, however many wells it had. A plate's reference wells are left out.
+    """
+    proposed: _Candidates = defaultdict(set)
+    pending: _Candidates = defaultdict(set)
+    answered: _Candidates = defaultdict(set)
+    with_value: _Candidates = defaultdict(set)
+    for proposal in snapshot.quick_proposals:
+        proposed[proposal.round, proposal.tier].add(proposal.candidate)
+    for proposal in pending_tests(snapshot):
+        pending[proposal.round, proposal.tier].add(proposal.candidate)
+    references = _reference_records(snapshot)
+    for test in snapshot.of_kind(QuickTest):
+        if test.sample.candidate and test.number not in references:
+            answered[test.round, test.tier].add(test.sample.candidate)
+            if test.value is not None:
+                with_value[test.round, test.tier].add(test.sample.candidate)
+
+    by_round = defaultdict(list)
+    for key in dict.fromkeys([*proposed, *answered]):
+        round, tier = key
+        by_round[round].append(
+            RoundTests(
+                tier=tier,
+                proposed=len(proposed[key]),
+                read=len(with_value[key]),
+                no_solid=len(answered[key] - with_value[key]),
+                pending=len(pending[key]),
+                dropped=len(proposed[key] - answered[key] - pending[key]),
+            )
+        )
+    return dict(by_round)
+
+
+def _reference_records(snapshot: Snapshot) -> set[int]:
+    """Return the numbers of the records that come from the reference wells of plates."""
+    results = (result_of(snapshot, well) for well in snapshot.wells if well.role == REFERENCE)
+    return {test.number for test in results if test}

@@ -1,7 +1,7 @@
 """A sample's powder pattern: how it compares with the simulated ones, and the grade that follows.
 
-Angles are 2θ in degrees. The constants are for Cu Kα. `benchmarks/claims/patterns.py` measures how often the
-verdicts are right.
+`pxrd` is the step, and `judge` gives its verdict. Angles are 2θ in degrees, and the constants are for Cu Kα.
+`benchmarks/claims/patterns.py` measures how often the verdicts are right.
 """
 
 from collections.abc import Sequence
@@ -43,6 +43,19 @@ WEAK = 0.25  # Of the background.
 INDEXED = 0.02  # Once the first peak has fixed the scale, the others lie within this share of their lines.
 MONOMER = "which suggests leftover monomer or a salt"
 
+CRYSTALLINE, POOR = GRADES[recipes.CRYSTALLINE], GRADES[recipes.POOR]
+WRONG_PHASE = "wrong phase"
+# What a chemist may say of a pattern, and the outcome that is recorded for it.
+OUTCOMES = {MATCH: CRYSTALLINE, POOR: POOR, AMORPHOUS: AMORPHOUS, OTHER_PHASE: WRONG_PHASE}
+
+
+@dataclass(frozen=True)
+class _Models:
+    """A COF's simulated patterns, the likeliest first, or the reason why it has none."""
+
+    simulated: list[Simulated]
+    why_none: str = ""
+
 
 class Judgement(NamedTuple):
     """A verdict with its reason, the measured first peak, and the model that fits, if one does."""
@@ -52,6 +65,215 @@ class Judgement(NamedTuple):
     first: MeasuredPeak | None = None
     model: Simulated | None = None
     is_poor: bool = False  # The first peak is broad or weak.
+
+
+def pxrd(
+    transactions: Transactions,
+    id: Id,
+    file: File | None = None,
+    *,
+    sample: str = "",
+    record: int | None = None,
+    wavelength: Typed = None,
+    column: str | int | None = None,
+    confirm: bool = False,
+    verdict: str | None = None,
+    note: str = "",
+    dry_run: bool = False,
+) -> PatternReading:
+    """Read a pattern from a `file`, or else a stored one, and judge it.
+
+    Only `confirm`, or the chemist's own `verdict`, grades the sample.
+    """
+    snapshot, named = scans.subject(transactions, id, sample)
+    old: PowderPattern | None
+    notes: list[str] = []
+    if file is None:
+        old = pattern = scans.stored(snapshot, PowderPattern, named, record)
+        curve = scans.curve_of(transactions, pattern)
+    else:
+        if record is not None:
+            raise LabError("A file is a new pattern, and a record is a stored one.", "Leave out $record.")
+        curve, stated, notes = read_pattern(Path(file), as_text(column))
+        name = checked_text(Path(file).name, "file name")
+        draft = PowderPattern(sample=named, curve=curve.digest, file=name, wavelength=stated)
+        old = scans.same_as(snapshot, draft)
+        pattern = draft
+        if old:
+            pattern = replace(old, wavelength=old.wavelength or stated)
+            notes.append(f"It was on record already, as {cited(old)}.")
+    if as_text(wavelength):
+        given = parse_wavelength(as_text(wavelength))
+        notes += _on_new_wavelength(given, pattern.wavelength)
+        pattern = replace(pattern, wavelength=given)
+    pattern = replace(pattern, note=checked_text(note, "note") or pattern.note)
+
+    reading = _reading(transactions, snapshot, pattern, curve)
+    result = None
+    if confirm or verdict is not None:
+        result = _graded(snapshot, pattern, reading, _outcome(reading, verdict))
+    if dry_run:
+        notes.append(_on_dry_run(result))
+    elif result is not None or pattern != old:
+        snapshot, pattern, stored_notes = scans.keep(transactions, id, old, pattern, curve, result)
+        notes += stored_notes
+        if result is not None:
+            notes += _on_grade(snapshot, pattern)
+    return replace(reading, filed=scans.filed(snapshot, pattern), notes=[*reading.notes, *notes])
+
+
+def _on_new_wavelength(given: float, earlier: float | None) -> list[str]:
+    if earlier and abs(given / earlier - 1) > 0.004:
+        return [f"Warning: {radiation(given)} takes the place of {radiation(earlier)}."]
+    return []
+
+
+def _on_dry_run(result: Record | None) -> str:
+    note = "This was a dry run, so nothing was stored."
+    if result is not None:
+        note += f" It would be graded: {result}."
+    return note
+
+
+def stored_patterns(transactions: Transactions, snapshot: Snapshot, sample: Sample) -> list[PatternReading]:
+    """Return a sample's live patterns, oldest first, each with its curves, its first peak and its verdict."""
+    return [
+        _reading(transactions, snapshot, pattern, scans.curve_of(transactions, pattern))
+        for pattern in scans.scans_of(snapshot, PowderPattern, sample)
+    ]
+
+
+def _models_of(pool: Pool, number: int, wavelength: float) -> _Models:
+    """Simulate a COF's pattern on each net that it may form, with each stacking."""
+    simulated, why_none = [], ""
+    try:
+        nets = nets_of(pool, number)
+    except LabError as error:
+        return _Models([], error.cause)
+    for net in nets:
+        try:
+            simulated += [
+                Simulated(net, stacking, simulated_reflections(pool, number, stacking, wavelength, net))
+                for stacking in STACKINGS
+            ]
+        except LabError as error:
+            why_none = error.cause
+    if not simulated:
+        return _Models([], why_none)
+    return _Models(simulated)
+
+
+def _reading(
+    transactions: Transactions, snapshot: Snapshot, pattern: PowderPattern, curve: Curve
+) -> PatternReading:
+    pool, number = snapshot.pool, pattern.sample.candidate or 0
+    wavelength = pattern.wavelength or CU_K_ALPHA
+    key = pool.candidate(number), wavelength
+    models = transactions.remembered(_Models, key, lambda: _models_of(pool, number, wavelength))
+    profile = profile_of(curve, wavelength)
+    judgement = judge(profile, models.simulated)
+    first, model = judgement.first, judgement.model
+    expected = expected_peak = None
+    if models.simulated:
+        expected = first_peak((model or models.simulated[0]).lines).two_theta
+        expected_peak = round(expected, 2)
+    angle = width = plane_spacing = size_nm = None
+    if first:
+        angle, width = round(first.two_theta, 2), round(first.width, 2)
+        plane_spacing = round(spacing(first.two_theta, wavelength), 2)
+        if (size := scherrer_size(first, wavelength)) is not None:
+            size_nm = float(f"{size:.2g}")
+    net = stacking = None
+    if model:
+        net, stacking = model.net, model.stacking
+    grade = OUTCOMES.get(judgement.verdict)
+    if judgement.verdict == MATCH and judgement.is_poor:
+        grade = POOR
+    notes = [models.why_none] if models.why_none else []
+    if pattern.wavelength is None:
+        notes.append(_on_assumed_wavelength(judgement, expected))
+    return PatternReading(
+        filed=scans.filed(snapshot, pattern),
+        verdict=judgement.verdict,
+        reason=judgement.reason,
+        grade=grade,
+        first_peak=angle,
+        expected_peak=expected_peak,
+        width=width,
+        spacing=plane_spacing,
+        size_nm=size_nm,
+        net=net,
+        stacking=stacking,
+        wavelength=wavelength,
+        wavelength_assumed=pattern.wavelength is None,
+        profile=profile,
+        simulated=models.simulated,
+        notes=notes,
+    )
+
+
+def _on_assumed_wavelength(judgement: Judgement, expected: float | None) -> str:
+    note = f"The file states no wavelength, so {radiation(CU_K_ALPHA)} is assumed. --wavelength changes that."
+    if judgement.verdict != MATCH and judgement.first and expected:
+        for anode in ("Co", "Mo"):
+            if abs(judgement.first.two_theta / expected * CU_K_ALPHA / ANODES[anode] - 1) < NEAR:
+                return f"Warning: {note[0].lower()}{note[1:]} With {anode} Kα, the first peak would fit."
+    return note
+
+
+def _outcome(reading: PatternReading, verdict: str | None) -> str:
+    """Return the outcome to record: that of the chemist's `verdict`, or else of the suggested one."""
+    fix = f"Give $verdict one of {', '.join(OUTCOMES)}."
+    if verdict is None:
+        if reading.grade is None:
+            raise LabError(f"The pattern is {UNCLEAR}, which is no grade to confirm. {reading.reason}", fix)
+        return reading.grade
+    word = keyword(as_text(verdict)).replace("-", " ").replace("_", " ")
+    if word == "poor":
+        return POOR
+    outcome = OUTCOMES.get(word, word)
+    if outcome not in OUTCOMES.values():
+        raise LabError(f"{quoted(as_text(verdict))} is no verdict that can grade a sample.", fix)
+    return outcome
+
+
+def _graded(snapshot: Snapshot, pattern: PowderPattern, reading: PatternReading, outcome: str) -> Record:
+    """Return the record of an outcome. A solid that is not the COF is a failure, unless it was assayed."""
+    earlier = scans.result_of(snapshot, pattern)
+    recipe = getattr(earlier, "recipe", None) or recipe_of(snapshot, pattern.sample, "")
+    if reading.first_peak is None:
+        seen = "no peak"
+    else:
+        seen = f"first peak {reading.first_peak:g}°"
+    note = f"From {pattern.file} ({seen})"
+    if outcome != reading.grade:
+        note += f", where coflab suggested {reading.grade or UNCLEAR}"
+    is_assayed = any(isinstance(other, Measurement) for other in companions(snapshot, pattern))
+    if outcome in (AMORPHOUS, WRONG_PHASE) and not is_assayed:
+        return FailedSynthesis(sample=pattern.sample, reason=outcome, chemical=True, recipe=recipe, note=note)
+    if outcome in GRADES:
+        grade = GRADES.index(outcome)
+    else:
+        grade = recipes.AMORPHOUS
+    return Synthesis(sample=pattern.sample, recipe=recipe, grade=grade, reason=outcome, note=note)
+
+
+def _on_grade(snapshot: Snapshot, pattern: PowderPattern) -> list[str]:
+    """Return what follows from a confirmed grade, and any other record of the sample that it contradicts."""
+    result, number = scans.result_of(snapshot, pattern), pattern.sample.candidate or 0
+    notes = remarks.on_powder(snapshot, number)
+    if isinstance(result, FailedSynthesis) and number in snapshot.failed:
+        notes.append(
+            "It counts as a chemical failure, so its relatives rank lower. "
+            f"`lab retry {snapshot.pool.label(number)}` lays out other recipes."
+        )
+    if isinstance(result, Synthesis):
+        notes += [
+            f"Warning: the sample also has {cited(other)}. If that is the same powder, retract it."
+            for other in companions(snapshot, result)
+            if isinstance(other, FailedSynthesis) and other.chemical
+        ]
+    return notes
 
 
 def judge(profile: Profile, models: Sequence[Simulated]) -> Judgement:
@@ -168,16 +390,16 @@ def _against_models(
         return Judgement(verdict, f"{apart}. It is one of many sharp lines, {MONOMER}.", first)
 
     is_poor = _is_poor(profile, first)
-    remarks = _on_order_and_purity(first, strays, is_poor=is_poor)
+    qualifiers = _on_order_and_purity(first, strays, is_poor=is_poor)
     if is_near:
-        return Judgement(MATCH, f"{apart} ({usual}).{remarks}", first, usual, is_poor)
+        return Judgement(MATCH, f"{apart} ({usual}).{qualifiers}", first, usual, is_poor)
 
     # With several models, one may fit a first peak by chance. So the less likely ones have more to show.
     near = [model for model in others if _is_within(profile, first.two_theta, _as_seen(model, first), NEAR)]
     for model in near:
         if _is_borne_out(profile, model, first):
             reason = f"{found}. It and the peaks after it fit {model}, and not {usual}."
-            return Judgement(MATCH, reason + remarks, first, model, is_poor)
+            return Judgement(MATCH, reason + qualifiers, first, model, is_poor)
     near += [model for model in others if _is_within(profile, strongest.two_theta, _strongest(model), NEAR)]
     if near:
         verdict = UNCLEAR
@@ -189,12 +411,12 @@ def _against_models(
 
 def _on_order_and_purity(first: MeasuredPeak, strays: Sequence[MeasuredPeak], *, is_poor: bool) -> str:
     """Return the sentences that qualify a match. The `strays` are sharp lines that the model lacks."""
-    remarks = ""
+    sentences = ""
     if is_poor:
-        remarks += " It is broad or weak, so the order is poor."
+        sentences += " It is broad or weak, so the order is poor."
     if any(peak.height > 0.1 * first.height for peak in strays):
-        remarks += f" There are also sharp lines at high angles, {MONOMER}."
-    return remarks
+        sentences += f" There are also sharp lines at high angles, {MONOMER}."
+    return sentences
 
 
 def _of_a_misfit(profile: Profile, first: MeasuredPeak, expected: float, apart: str) -> tuple[str, str]:
@@ -252,226 +474,3 @@ def _is_borne_out(profile: Profile, model: Simulated, first: MeasuredPeak) -> bo
         and all(_is_indexed(peak, model, first) for peak in peaks)
         and all(shows(line) for line in strong if start < scale * line.two_theta < 0.9 * end)
     )
-
-
-CRYSTALLINE, POOR = GRADES[recipes.CRYSTALLINE], GRADES[recipes.POOR]
-WRONG_PHASE = "wrong phase"
-# What a chemist may say of a pattern, and the outcome that is recorded for it.
-OUTCOMES = {MATCH: CRYSTALLINE, POOR: POOR, AMORPHOUS: AMORPHOUS, OTHER_PHASE: WRONG_PHASE}
-
-
-@dataclass(frozen=True)
-class Models:
-    """A COF's simulated patterns, the likeliest first, or the reason why it has none."""
-
-    simulated: list[Simulated]
-    why_none: str = ""
-
-
-def pxrd(
-    transactions: Transactions,
-    id: Id,
-    file: File | None = None,
-    *,
-    sample: str = "",
-    record: int | None = None,
-    wavelength: Typed = None,
-    column: str | int | None = None,
-    confirm: bool = False,
-    verdict: str | None = None,
-    note: str = "",
-    dry_run: bool = False,
-) -> PatternReading:
-    """Read a pattern from a `file`, or else a stored one, and judge it.
-
-    Only `confirm`, or the chemist's own `verdict`, grades the sample.
-    """
-    snapshot, named = scans.subject(transactions, id, sample)
-    old: PowderPattern | None
-    notes: list[str] = []
-    if file is None:
-        old = pattern = scans.stored(snapshot, PowderPattern, named, record)
-        curve = scans.curve_of(transactions, pattern)
-    else:
-        if record is not None:
-            raise LabError("A file is a new pattern, and a record is a stored one.", "Leave out $record.")
-        curve, stated, notes = read_pattern(Path(file), as_text(column))
-        name = checked_text(Path(file).name, "file name")
-        draft = PowderPattern(sample=named, curve=curve.digest, file=name, wavelength=stated)
-        old = scans.same_as(snapshot, draft)
-        pattern = draft
-        if old:
-            pattern = replace(old, wavelength=old.wavelength or stated)
-            notes.append(f"It was on record already, as {cited(old)}.")
-    if as_text(wavelength):
-        given = parse_wavelength(as_text(wavelength))
-        notes += _on_new_wavelength(given, pattern.wavelength)
-        pattern = replace(pattern, wavelength=given)
-    pattern = replace(pattern, note=checked_text(note, "note") or pattern.note)
-
-    reading = _reading(transactions, snapshot, pattern, curve)
-    result = None
-    if confirm or verdict is not None:
-        result = _graded(snapshot, pattern, reading, _outcome(reading, verdict))
-    if dry_run:
-        notes.append(_on_dry_run(result))
-    elif result is not None or pattern != old:
-        snapshot, pattern, stored_notes = scans.keep(transactions, id, old, pattern, curve, result)
-        notes += stored_notes
-        if result is not None:
-            notes += _on_grade(snapshot, pattern)
-    return replace(reading, filed=scans.filed(snapshot, pattern), notes=[*reading.notes, *notes])
-
-
-def _on_new_wavelength(given: float, earlier: float | None) -> list[str]:
-    if earlier and abs(given / earlier - 1) > 0.004:
-        return [f"Warning: {radiation(given)} takes the place of {radiation(earlier)}."]
-    return []
-
-
-def _on_dry_run(result: Record | None) -> str:
-    note = "This was a dry run, so nothing was stored."
-    if result is not None:
-        note += f" It would be graded: {result}."
-    return note
-
-
-def stored_patterns(transactions: Transactions, snapshot: Snapshot, sample: Sample) -> list[PatternReading]:
-    """Return a sample's live patterns, oldest first, each with its curves, its first peak and its verdict."""
-    return [
-        _reading(transactions, snapshot, pattern, scans.curve_of(transactions, pattern))
-        for pattern in scans.scans_of(snapshot, PowderPattern, sample)
-    ]
-
-
-def models_of(pool: Pool, number: int, wavelength: float) -> Models:
-    """Simulate a COF's pattern on each net that it may form, with each stacking."""
-    simulated, why_none = [], ""
-    try:
-        nets = nets_of(pool, number)
-    except LabError as error:
-        return Models([], error.cause)
-    for net in nets:
-        try:
-            simulated += [
-                Simulated(net, stacking, simulated_reflections(pool, number, stacking, wavelength, net))
-                for stacking in STACKINGS
-            ]
-        except LabError as error:
-            why_none = error.cause
-    if not simulated:
-        return Models([], why_none)
-    return Models(simulated)
-
-
-def _reading(
-    transactions: Transactions, snapshot: Snapshot, pattern: PowderPattern, curve: Curve
-) -> PatternReading:
-    pool, number = snapshot.pool, pattern.sample.candidate or 0
-    wavelength = pattern.wavelength or CU_K_ALPHA
-    key = pool.candidate(number), wavelength
-    models = transactions.remembered(Models, key, lambda: models_of(pool, number, wavelength))
-    profile = profile_of(curve, wavelength)
-    judgement = judge(profile, models.simulated)
-    first, model = judgement.first, judgement.model
-    expected = expected_peak = None
-    if models.simulated:
-        expected = first_peak((model or models.simulated[0]).lines).two_theta
-        expected_peak = round(expected, 2)
-    angle = width = plane_spacing = size_nm = None
-    if first:
-        angle, width = round(first.two_theta, 2), round(first.width, 2)
-        plane_spacing = round(spacing(first.two_theta, wavelength), 2)
-        if (size := scherrer_size(first, wavelength)) is not None:
-            size_nm = float(f"{size:.2g}")
-    net = stacking = None
-    if model:
-        net, stacking = model.net, model.stacking
-    grade = OUTCOMES.get(judgement.verdict)
-    if judgement.verdict == MATCH and judgement.is_poor:
-        grade = POOR
-    notes = [models.why_none] if models.why_none else []
-    if pattern.wavelength is None:
-        notes.append(_on_assumed_wavelength(judgement, expected))
-    return PatternReading(
-        filed=scans.filed(snapshot, pattern),
-        verdict=judgement.verdict,
-        reason=judgement.reason,
-        grade=grade,
-        first_peak=angle,
-        expected_peak=expected_peak,
-        width=width,
-        spacing=plane_spacing,
-        size_nm=size_nm,
-        net=net,
-        stacking=stacking,
-        wavelength=wavelength,
-        wavelength_assumed=pattern.wavelength is None,
-        profile=profile,
-        simulated=models.simulated,
-        notes=notes,
-    )
-
-
-def _on_assumed_wavelength(judgement: Judgement, expected: float | None) -> str:
-    note = f"The file states no wavelength, so {radiation(CU_K_ALPHA)} is assumed. --wavelength changes that."
-    if judgement.verdict != MATCH and judgement.first and expected:
-        for anode in ("Co", "Mo"):
-            if abs(judgement.first.two_theta / expected * CU_K_ALPHA / ANODES[anode] - 1) < NEAR:
-                return f"Warning: {note[0].lower()}{note[1:]} With {anode} Kα, the first peak would fit."
-    return note
-
-
-def _outcome(reading: PatternReading, verdict: str | None) -> str:
-    """Return the outcome to record: that of the chemist's `verdict`, or else of the suggested one."""
-    fix = f"Give $verdict one of {', '.join(OUTCOMES)}."
-    if verdict is None:
-        if reading.grade is None:
-            raise LabError(f"The pattern is {UNCLEAR}, which is no grade to confirm. {reading.reason}", fix)
-        return reading.grade
-    word = keyword(as_text(verdict)).replace("-", " ").replace("_", " ")
-    if word == "poor":
-        return POOR
-    outcome = OUTCOMES.get(word, word)
-    if outcome not in OUTCOMES.values():
-        raise LabError(f"{quoted(as_text(verdict))} is no verdict that can grade a sample.", fix)
-    return outcome
-
-
-def _graded(snapshot: Snapshot, pattern: PowderPattern, reading: PatternReading, outcome: str) -> Record:
-    """Return the record of an outcome. A solid that is not the COF is a failure, unless it was assayed."""
-    earlier = scans.result_of(snapshot, pattern)
-    recipe = getattr(earlier, "recipe", None) or recipe_of(snapshot, pattern.sample, "")
-    if reading.first_peak is None:
-        seen = "no peak"
-    else:
-        seen = f"first peak {reading.first_peak:g}°"
-    note = f"From {pattern.file} ({seen})"
-    if outcome != reading.grade:
-        note += f", where coflab suggested {reading.grade or UNCLEAR}"
-    is_assayed = any(isinstance(other, Measurement) for other in companions(snapshot, pattern))
-    if outcome in (AMORPHOUS, WRONG_PHASE) and not is_assayed:
-        return FailedSynthesis(sample=pattern.sample, reason=outcome, chemical=True, recipe=recipe, note=note)
-    if outcome in GRADES:
-        grade = GRADES.index(outcome)
-    else:
-        grade = recipes.AMORPHOUS
-    return Synthesis(sample=pattern.sample, recipe=recipe, grade=grade, reason=outcome, note=note)
-
-
-def _on_grade(snapshot: Snapshot, pattern: PowderPattern) -> list[str]:
-    """Return what follows from a confirmed grade, and any other record of the sample that it contradicts."""
-    result, number = scans.result_of(snapshot, pattern), pattern.sample.candidate or 0
-    notes = remarks.on_powder(snapshot, number)
-    if isinstance(result, FailedSynthesis) and number in snapshot.failed:
-        notes.append(
-            "It counts as a chemical failure, so its relatives rank lower. "
-            f"`lab retry {snapshot.pool.label(number)}` lays out other recipes."
-        )
-    if isinstance(result, Synthesis):
-        notes += [
-            f"Warning: the sample also has {cited(other)}. If that is the same powder, retract it."
-            for other in companions(snapshot, result)
-            if isinstance(other, FailedSynthesis) and other.chemical
-        ]
-    return notes

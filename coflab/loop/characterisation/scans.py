@@ -22,6 +22,8 @@ from coflab.sheets.writing import Cell
 
 Kind = TypeVar("Kind", bound=Scan)
 
+Row = dict[str, Cell]
+
 
 class Kept(NamedTuple, Generic[Kind]):
     """A scan as it now stands, in a snapshot that has it, with notes on what was stored."""
@@ -170,9 +172,6 @@ def _on_new(snapshot: Snapshot, scan: Scan) -> list[str]:
 
 def _sample_names(records: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(record.sample.name for record in records))
-
-
-Row = dict[str, Cell]
 
 
 def scan_tables(transactions: Transactions, snapshot: Snapshot) -> dict[str, list[Row]]:

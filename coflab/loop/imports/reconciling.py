@@ -1,7 +1,8 @@
 """Matching the rows of a sheet with the records already stored, and what each row changes in its record.
 
-A row is identified by its key (COF, sample, conditions as written) and its place among rows with that key.
-Rows are first paired by what they say, so sorting a sheet or adding a repeat or a column doubles nothing.
+`reconcile` does the matching. A row is identified by its key (COF, sample, conditions as written) and its
+place among rows with that key. Rows are first paired by what they say, so sorting a sheet or adding a repeat
+or a column doubles nothing. `settle_changes` then makes each changed row a correction, a repeat or a refusal.
 """
 
 import re
@@ -26,6 +27,8 @@ from coflab.wording import exact
 _LIGHT_IN_KEY = 9  # After four parts for the sample, the cycle, and four other conditions.
 
 Index = dict[Hashable, deque[int]]
+
+_FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 
 
 class Incoming(NamedTuple):
@@ -468,9 +471,6 @@ def _content(record: Record, sample: str | None, conditions: Conditions | None =
     if isinstance(record, Measurement | Property):
         run = (conditions or record.conditions, getattr(record, "cycle", 1))
     return _statement(record), sample, run
-
-
-_FOLDED = re.compile(r"(?:^|; )(?:recipe|PXRD|BET): ")
 
 
 def settle_changes(

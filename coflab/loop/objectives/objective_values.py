@@ -1,4 +1,7 @@
-"""What is known of each objective, the trade-off front, and which measured candidate leads."""
+"""What is known of each objective, the trade-off front, and which measured candidate leads.
+
+`Scores` holds the values, from which `front` finds the Pareto front and `headline` the leader.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -215,73 +218,18 @@ def _derived(record: Record, name: str, value: float, unit: str) -> Property:
     return Property(quantity=name, value=value, unit=unit, **placing)
 
 
-def described(scores: Scores, objective: Objective) -> Goal:
-    """Describe an objective for the user: its unit, its goal or threshold, and how many values it has."""
-    if objective.is_goal:
-        goal = "max" if objective.maximize else "min"
-    else:
-        limits = {"at least": objective.at_least, "at most": objective.at_most}
-        goal = " and ".join(f"{side} {exact(limit)}" for side, limit in limits.items() if limit is not None)
-    return Goal(
-        name=objective.name,
-        unit=scores.unit(objective),
-        goal=goal,
-        at_least=objective.at_least,
-        at_most=objective.at_most,
-        measured=len(scores.means(objective)),
-        known=scores.known(objective, np.array([1])) is not None,
-    )
-
-
-def table(scores: Scores) -> tuple[list[int], np.ndarray]:
-    """Return the candidates that have a value of the first objective, best first, and all their means.
-
-    The means have the shape (n, objectives), with NaN where one is not known.
-    """
-    columns = [scores.means(objective) for objective in scores.problem.objectives]
-    numbers = list(columns[0])
-    values = [[column.get(number, np.nan) for column in columns] for number in numbers]
-    return numbers, np.array(values, dtype=float).reshape(-1, len(columns))
-
-
-def settled(scores: Scores, numbers: Sequence[int], values: np.ndarray) -> np.ndarray:
-    """Return `values` (n, objectives) with NaN for each upper limit that leaves a threshold undecided.
-
-    "<90" may or may not be at least 80, whereas "<50" is surely not.
-    """
-    values = values.copy()
-    for column, objective in zip(values.T, scores.problem.objectives, strict=True):
-        is_limit = np.isin(numbers, [*scores.limited(objective)])
-        if objective.at_least is not None:
-            column[is_limit & (column >= objective.at_least)] = np.nan
-        elif objective.at_most is not None:
-            column[is_limit & (column > objective.at_most)] = np.nan
-    return values
-
-
-def place(scores: Scores, number: int) -> Placed:
-    """Return a candidate with its mean of each objective."""
-    objectives = scores.problem.objectives
-    return Placed(
-        candidate=scores.snapshot.pool.candidate(number),
-        values={objective.name: scores.means(objective).get(number) for objective in objectives},
-        number=number,
-        upper_limits=[objective.name for objective in objectives if number in scores.limited(objective)],
-    )
-
-
 def front(scores: Scores) -> Front:
     """Sort the measured candidates into the Pareto front, those that may yet join it, and the beaten."""
     objectives = scores.problem.objectives
-    numbers, means = table(scores)
-    values = settled(scores, numbers, means)
+    numbers, means = _table_of_means(scores)
+    values = _settled(scores, numbers, means)
     gains = gains_of(objectives, values)
     allowed = meets(objectives, values)
     is_complete = ~np.isnan(values).any(axis=1)
     unbeaten = allowed & ~is_beaten(gains, gains[is_complete & allowed])
 
     def placed(mask: np.ndarray) -> list[Placed]:
-        return [place(scores, numbers[row]) for row in np.flatnonzero(mask).tolist()]
+        return [_placed(scores, numbers[row]) for row in np.flatnonzero(mask).tolist()]
 
     members = unbeaten & is_complete
     beaten = ~members & ~np.isnan(gains).any(axis=1) & (is_complete | ~allowed)
@@ -308,8 +256,8 @@ def headline(snapshot: Snapshot, through_round: int | None = None) -> Headline:
 
     scores = Scores(snapshot, through_round)
     found = front(scores)
-    numbers, values = table(scores)
-    is_complete = ~np.isnan(settled(scores, numbers, values)).any(axis=1)
+    numbers, values = _table_of_means(scores)
+    is_complete = ~np.isnan(_settled(scores, numbers, values)).any(axis=1)
     if found.members and sum(objective.is_goal for objective in objectives) > 1:
         is_member = np.isin(numbers, [member.number for member in found.members])
         basis = Basis.BALANCED
@@ -369,8 +317,8 @@ def _shares(members: np.ndarray, measured: np.ndarray, *, maximize: bool) -> np.
 def _standing(scores: Scores, number: int) -> Standing:
     """Return a candidate's value of each objective, and the thresholds that it surely misses."""
     objectives = scores.problem.objectives
-    placed = place(scores, number)
-    (values,) = settled(scores, [number], np.array([[*placed.values.values()]], dtype=float))
+    placed = _placed(scores, number)
+    (values,) = _settled(scores, [number], np.array([[*placed.values.values()]], dtype=float))
     misses = [
         objective.name
         for objective, value in zip(objectives, values, strict=True)
@@ -378,3 +326,58 @@ def _standing(scores: Scores, number: int) -> Standing:
     ]
     mean = scores.snapshot.mean(scores.first_runs[number])
     return Standing(mean, placed.values, placed.upper_limits, misses)
+
+
+def described(scores: Scores, objective: Objective) -> Goal:
+    """Describe an objective for the user: its unit, its goal or threshold, and how many values it has."""
+    if objective.is_goal:
+        goal = "max" if objective.maximize else "min"
+    else:
+        limits = {"at least": objective.at_least, "at most": objective.at_most}
+        goal = " and ".join(f"{side} {exact(limit)}" for side, limit in limits.items() if limit is not None)
+    return Goal(
+        name=objective.name,
+        unit=scores.unit(objective),
+        goal=goal,
+        at_least=objective.at_least,
+        at_most=objective.at_most,
+        measured=len(scores.means(objective)),
+        known=scores.known(objective, np.array([1])) is not None,
+    )
+
+
+def _table_of_means(scores: Scores) -> tuple[list[int], np.ndarray]:
+    """Return the candidates that have a value of the first objective, best first, and all their means.
+
+    The means have the shape (n, objectives), with NaN where one is not known.
+    """
+    columns = [scores.means(objective) for objective in scores.problem.objectives]
+    numbers = list(columns[0])
+    values = [[column.get(number, np.nan) for column in columns] for number in numbers]
+    return numbers, np.array(values, dtype=float).reshape(-1, len(columns))
+
+
+def _settled(scores: Scores, numbers: Sequence[int], values: np.ndarray) -> np.ndarray:
+    """Return `values` (n, objectives) with NaN for each upper limit that leaves a threshold undecided.
+
+    "<90" may or may not be at least 80, whereas "<50" is surely not.
+    """
+    values = values.copy()
+    for column, objective in zip(values.T, scores.problem.objectives, strict=True):
+        is_limit = np.isin(numbers, [*scores.limited(objective)])
+        if objective.at_least is not None:
+            column[is_limit & (column >= objective.at_least)] = np.nan
+        elif objective.at_most is not None:
+            column[is_limit & (column > objective.at_most)] = np.nan
+    return values
+
+
+def _placed(scores: Scores, number: int) -> Placed:
+    """Return a candidate with its mean of each objective."""
+    objectives = scores.problem.objectives
+    return Placed(
+        candidate=scores.snapshot.pool.candidate(number),
+        values={objective.name: scores.means(objective).get(number) for objective in objectives},
+        number=number,
+        upper_limits=[objective.name for objective in objectives if number in scores.limited(objective)],
+    )

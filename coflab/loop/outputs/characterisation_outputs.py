@@ -11,6 +11,7 @@ from coflab.results import Hidden, Inline
 
 if TYPE_CHECKING:
     from coflab.chem.crystal.lattice import Cell, Crystal, Pore
+    from coflab.chem.crystal.reflections import Reflection
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,6 @@ class Structure:
         return sorted(kept, key=lambda peak: peak.two_theta)
 
 
-if TYPE_CHECKING:
-    from coflab.chem.crystal.reflections import Reflection
-
-
 @dataclass(frozen=True)
 class Simulated:
     """The reflections of one idealised model of a COF, at the wavelength of a measured pattern."""
@@ -101,9 +98,8 @@ class PatternReading:
     stacking: str | None
     wavelength: float  # Å
     wavelength_assumed: bool
-    profile: Hidden[
-        Profile
-    ]  # The measured `curve`, its `background`, their difference `net`, and its `peaks`.
+    # The measured `curve`, its `background`, their difference `net`, and its `peaks`.
+    profile: Hidden[Profile]
     simulated: Hidden[list[Simulated]]
     notes: list[str]
     plot: str | None = None  # The file that was drawn.

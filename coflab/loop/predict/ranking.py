@@ -1,4 +1,7 @@
-"""Ranking candidates by the model's predictions, and screening the whole pool by that."""
+"""Ranking candidates by the model's predictions, and screening the whole pool by that.
+
+`screen_pool` is the step behind `lab screen`. The pages and the report share its `Ranking`.
+"""
 
 from __future__ import annotations
 
@@ -47,6 +50,126 @@ HOPEFUL_MONOMERS, MORE_PARTNERS, CHECKED_MONOMERS = 150, 50, 14
 UNMODELLED_SAMPLE = 100_000
 
 
+def screen_pool(
+    transactions: Transactions,
+    *,
+    monomers: Sequence[str] = (),
+    substructure: str | None = None,
+    linkage: str | None = None,
+    min_availability: float = 0.0,
+    min_pore: float | None = None,
+    max_pore: float | None = None,
+    sort: str = "mean",
+    csv: File | None = None,
+    model: str = Settings.model,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    top: int | None = None,
+) -> Screened:
+    """Rank every candidate that passes the filters. `top_monomers` has the best of each role.
+
+    With `top`, only so many come back. A very large library is then searched, unless there is a `csv`.
+    """
+    if top is not None:
+        top = whole_number(top, "top", 1, limits.CANDIDATES)
+    order = one_of(sort, "order", ORDERS)
+    least = amount(min_availability, "min_availability", 1)
+    if csv is not None:
+        check_destination(Path(csv), force=force)
+    snapshot = transactions.read()
+    required = several(monomers)
+    linkages = [read_linkage(name) for name in several(linkage)]
+    if linkages:
+        snapshot.problem.need_frameworks("linkages")
+    snapshot, _ = with_points(snapshot, seed)
+    forecast = Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
+    pool = snapshot.pool
+    numbers = _filtered(forecast, required, substructure, linkages)
+    ranking = Ranking(forecast, numbers[within_pore_limits(pool, numbers, min_pore, max_pore)], scheduler)
+    if least:
+        ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
+    numbers = ranking.numbers
+    if not len(numbers):
+        raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
+    is_exact = csv is not None or not ranking.is_searched(numbers, top)
+    searched_for = None if is_exact else top
+    ranked = ranking.best(numbers, order, top=searched_for)
+    if csv is not None:
+        write_long_table(Path(csv), "screen", _table_rows(ranking, ranked), len(ranked), force=force)
+    best = top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact))
+    notes = [f"With {pool.molecule(pool.find_monomer(text))}." for text in required] + forecast.notes
+    notes += forecast.untested(ranked[:TOP_MONOMERS])
+    if not is_exact:
+        notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
+    return Screened(
+        tabulate=lambda: ranking.table(ranked[:top]).reset_index(drop=True),
+        first=partial(_first_ranked, ranking, ranked[:top]),
+        screened=len(numbers),
+        exhaustive=is_exact,
+        top_monomers=best,
+        about=build_outputs.about(forecast.snapshot),
+        notes=notes,
+    )
+
+
+def _table_rows(ranking: Ranking, ranked: np.ndarray) -> Iterator[Row]:
+    """Yield the table's rows a chunk at a time, since millions of them would not fit in memory."""
+    decimals = dict.fromkeys(ranking.forecast.encoding.properties, 4)
+    for place, some in enumerate(ranking.forecast.track(_chunks(ranked, CHUNK), "Writing the table")):
+        rows: Any = ranking.table(some, 1 + place * CHUNK).round(decimals).to_dict("records")
+        yield from rows
+
+
+def _filtered(
+    forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
+) -> np.ndarray:
+    """Return the numbers of the candidates that are worth making and pass the filters."""
+    pool = forecast.pool
+    numbers = forecast.numbers
+    required = [pool.find_monomer(text) for text in monomers]
+    for role in {monomer.role for monomer in required}:
+        # Several monomers of one role are alternatives; those of different roles must all be there.
+        found = np.array([other.role == role and other in required for other in pool.monomers])
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
+    if substructure is not None:
+        from coflab.chem.molecules import matches
+
+        found = matches([monomer.smiles for monomer in pool.monomers], substructure)
+        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
+    if linkages:
+        linked = pool.of_linkages(linkages)
+        if not linked.any():
+            cause = f"No {linkages[0]} has an id in this campaign."
+            raise LabError(
+                cause, "Give them all ids with `lab linkages $add LINKAGE`, or one with `lab add`."
+            )
+        numbers = numbers[linked[numbers - 1]]
+    return numbers
+
+
+def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[str, list[TopMonomer]]:
+    """Return the leading monomers of each role, from the result of `Ranking.monomer_means`."""
+    return {
+        role: [
+            TopMonomer(pool.molecule(pool.by_role[role][at]), mean)
+            for at, mean in islice(by_position.items(), TOP_MONOMERS)
+        ]
+        for role, by_position in means.items()
+    }
+
+
+def _first_ranked(ranking: Ranking, ranked: np.ndarray, count: int) -> list[Ranked]:
+    """Return the leading candidates for the terminal, which needs neither their scores nor pandas."""
+    numbers = ranked[:count]
+    candidates = map(ranking.forecast.pool.candidate, numbers.tolist())
+    availability = ranking.availability(numbers).tolist()
+    states = ranking.supply.vetting.states(numbers).tolist()
+    return list(
+        map(Ranked, range(1, count + 1), candidates, ranking.estimates(numbers), availability, states)
+    )
+
+
 class Ranking:
     """The predictions for the candidates `numbers`, which are in rising order.
 
@@ -90,7 +213,7 @@ class Ranking:
 
     def availability(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) how easily a crystalline sample of each is had, from 0 to 1."""
-        found = [self.supply.availability(some) for some in chunks(numbers, 20 * CHUNK)]
+        found = [self.supply.availability(some) for some in _chunks(numbers, 20 * CHUNK)]
         return np.concatenate(found).round(3)
 
     def scores(self, numbers: np.ndarray) -> np.ndarray:
@@ -98,7 +221,7 @@ class Ranking:
         mean, sd = self._columns(numbers, ("mean", "sd")).T
         if not self.forecast.ready:
             return mean
-        places = chunks(np.arange(len(numbers)), 10 * CHUNK)
+        places = _chunks(np.arange(len(numbers)), 10 * CHUNK)
         return np.concatenate([self._offer(numbers[at]).scores(mean[at], sd[at]) for at in places])
 
     def best(self, numbers: np.ndarray, order: str = "mean", top: int | None = None) -> np.ndarray:
@@ -248,7 +371,7 @@ class Ranking:
         """Return (n, 6) the `COLUMNS`, predicted a chunk at a time, on a cluster if there is one."""
         forecast = self.forecast
         values = np.empty((len(numbers), len(COLUMNS)))
-        tasks = chunks(numbers, CHUNK)
+        tasks = _chunks(numbers, CHUNK)
         results = run_all(
             partial(_predict, rough=rough),
             forecast.model,
@@ -260,7 +383,7 @@ class Ranking:
         return values
 
 
-def chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:
+def _chunks(numbers: np.ndarray, size: int) -> list[np.ndarray]:
     """Split the numbers into consecutive pieces of at most this size."""
     return np.split(numbers, range(size, len(numbers), size))
 
@@ -281,123 +404,3 @@ def _less_skewed(merit: np.ndarray, order: str) -> np.ndarray:
 def _predict(model: Model, rows: Rows, *, rough: bool) -> np.ndarray:
     prediction = model.predict(rows, rough=rough)
     return np.column_stack([getattr(prediction, key) for key in COLUMNS])
-
-
-def screen_pool(
-    transactions: Transactions,
-    *,
-    monomers: Sequence[str] = (),
-    substructure: str | None = None,
-    linkage: str | None = None,
-    min_availability: float = 0.0,
-    min_pore: float | None = None,
-    max_pore: float | None = None,
-    sort: str = "mean",
-    csv: File | None = None,
-    model: str = Settings.model,
-    seed: int | None = None,
-    scheduler: str | None = None,
-    force: bool = False,
-    top: int | None = None,
-) -> Screened:
-    """Rank every candidate that passes the filters. `top_monomers` has the best of each role.
-
-    With `top`, only so many come back. A very large library is then searched, unless there is a `csv`.
-    """
-    if top is not None:
-        top = whole_number(top, "top", 1, limits.CANDIDATES)
-    order = one_of(sort, "order", ORDERS)
-    least = amount(min_availability, "min_availability", 1)
-    if csv is not None:
-        check_destination(Path(csv), force=force)
-    snapshot = transactions.read()
-    required = several(monomers)
-    linkages = [read_linkage(name) for name in several(linkage)]
-    if linkages:
-        snapshot.problem.need_frameworks("linkages")
-    snapshot, _ = with_points(snapshot, seed)
-    forecast = Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
-    pool = snapshot.pool
-    numbers = _filtered(forecast, required, substructure, linkages)
-    ranking = Ranking(forecast, numbers[within_pore_limits(pool, numbers, min_pore, max_pore)], scheduler)
-    if least:
-        ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
-    numbers = ranking.numbers
-    if not len(numbers):
-        raise LabError(f"No {pool.noun} passes those filters.", "Loosen one.")
-    is_exact = csv is not None or not ranking.is_searched(numbers, top)
-    searched_for = None if is_exact else top
-    ranked = ranking.best(numbers, order, top=searched_for)
-    if csv is not None:
-        write_long_table(Path(csv), "screen", _rows(ranking, ranked), len(ranked), force=force)
-    best = top_monomers(pool, ranking.monomer_means(numbers, exact=is_exact))
-    notes = [f"With {pool.molecule(pool.find_monomer(text))}." for text in required] + forecast.notes
-    notes += forecast.untested(ranked[:TOP_MONOMERS])
-    if not is_exact:
-        notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
-    return Screened(
-        tabulate=lambda: ranking.table(ranked[:top]).reset_index(drop=True),
-        first=partial(_first, ranking, ranked[:top]),
-        screened=len(numbers),
-        exhaustive=is_exact,
-        top_monomers=best,
-        about=build_outputs.about(forecast.snapshot),
-        notes=notes,
-    )
-
-
-def _rows(ranking: Ranking, ranked: np.ndarray) -> Iterator[Row]:
-    """Yield the table's rows a chunk at a time, since millions of them would not fit in memory."""
-    decimals = dict.fromkeys(ranking.forecast.encoding.properties, 4)
-    for place, some in enumerate(ranking.forecast.track(chunks(ranked, CHUNK), "Writing the table")):
-        rows: Any = ranking.table(some, 1 + place * CHUNK).round(decimals).to_dict("records")
-        yield from rows
-
-
-def _filtered(
-    forecast: Forecast, monomers: Sequence[str], substructure: str | None, linkages: Sequence[str]
-) -> np.ndarray:
-    """Return the numbers of the candidates that are worth making and pass the filters."""
-    pool = forecast.pool
-    numbers = forecast.numbers
-    required = [pool.find_monomer(text) for text in monomers]
-    for role in {monomer.role for monomer in required}:
-        # Several monomers of one role are alternatives; those of different roles must all be there.
-        found = np.array([other.role == role and other in required for other in pool.monomers])
-        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
-    if substructure is not None:
-        from coflab.chem.molecules import matches
-
-        found = matches([monomer.smiles for monomer in pool.monomers], substructure)
-        numbers = numbers[found[pool.indices(numbers)].any(axis=1)]
-    if linkages:
-        linked = pool.of_linkages(linkages)
-        if not linked.any():
-            cause = f"No {linkages[0]} has an id in this campaign."
-            raise LabError(
-                cause, "Give them all ids with `lab linkages $add LINKAGE`, or one with `lab add`."
-            )
-        numbers = numbers[linked[numbers - 1]]
-    return numbers
-
-
-def top_monomers(pool: Pool, means: Mapping[str, Mapping[int, float]]) -> dict[str, list[TopMonomer]]:
-    """Return the leading monomers of each role, from the result of `Ranking.monomer_means`."""
-    return {
-        role: [
-            TopMonomer(pool.molecule(pool.by_role[role][at]), mean)
-            for at, mean in islice(by_position.items(), TOP_MONOMERS)
-        ]
-        for role, by_position in means.items()
-    }
-
-
-def _first(ranking: Ranking, ranked: np.ndarray, count: int) -> list[Ranked]:
-    """Return the leading candidates for the terminal, which needs neither their scores nor pandas."""
-    numbers = ranked[:count]
-    candidates = map(ranking.forecast.pool.candidate, numbers.tolist())
-    availability = ranking.availability(numbers).tolist()
-    states = ranking.supply.vetting.states(numbers).tolist()
-    return list(
-        map(Ranked, range(1, count + 1), candidates, ranking.estimates(numbers), availability, states)
-    )

@@ -48,6 +48,21 @@ WORTH_MAKING = 0.75  # A monomer is made only for a COF predicted above this qua
 LEAST_SOUND_CHANCE = 0.4
 
 
+class _Pass(NamedTuple):
+    """One pass over the monomers that could be ordered."""
+
+    is_slow: bool  # whether it takes those that are slow to come or to make
+    most_orders: int  # how long the whole list may get
+    quantile: float  # of the batch's scores, which a monomer's best COF has to beat
+
+
+# The slow monomers go first. One that comes quickly can be bought when it is picked, so it must score higher.
+_PASSES = (
+    _Pass(is_slow=True, most_orders=3, quantile=0.0),
+    _Pass(is_slow=False, most_orders=2, quantile=0.5),
+)
+
+
 @dataclass(frozen=True)
 class Offer:
     """The n candidates that acquisition may pick from. `of` builds it, and `best` picks from it."""
@@ -267,21 +282,6 @@ def _not_worth_making(
         threshold = np.quantile(forecast.model.data.target, WORTH_MAKING)
         needs_making[needs_making] = forecast.rough_moments(numbers[needs_making])[:, 0] < threshold
     return needs_making
-
-
-class _Pass(NamedTuple):
-    """One pass over the monomers that could be ordered."""
-
-    is_slow: bool  # whether it takes those that are slow to come or to make
-    most_orders: int  # how long the whole list may get
-    quantile: float  # of the batch's scores, which a monomer's best COF has to beat
-
-
-# The slow monomers go first. One that comes quickly can be bought when it is picked, so it must score higher.
-_PASSES = (
-    _Pass(is_slow=True, most_orders=3, quantile=0.0),
-    _Pass(is_slow=False, most_orders=2, quantile=0.5),
-)
 
 
 def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Order]:

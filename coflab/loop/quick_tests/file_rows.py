@@ -1,4 +1,7 @@
-"""Working out which well and candidate each row of a file of quick results is about, and its value."""
+"""Working out which well and candidate each row of a file of quick results is about, and its value.
+
+`match_rows` finds the wells and the candidates, and a `Conversion` turns each cell into a result.
+"""
 
 import re
 from collections.abc import Sequence
@@ -29,6 +32,13 @@ from coflab.sheets.formats.grid import Unusable
 from coflab.sheets.quick_results import Block, QuickFile, QuickRow, is_reading, is_unread
 from coflab.wording import counted, listed_lines
 
+# For turning cells into results.
+ABSORBANCE = "absorbance"
+DARKEST = 4.0  # No plate reader reports a higher absorbance.
+# A value that is below zero by no more than this share of the file's largest is a blank's scatter.
+SCATTER = 0.05
+_ABSORBANCE_UNIT = re.compile(r"(a|abs|absorbances?|od|a\.?u|optical density) ?([2-9][0-9]{2}( ?nm)?)?")
+
 
 class Located(NamedTuple):
     """A row, with the candidate and the well that it is about."""
@@ -49,6 +59,29 @@ class Matched(NamedTuple):
     located: list[Located]
     bad: list[BadRow]
     notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assayed:
+    """What the user said of how the wells were assayed. Whatever is None was not given."""
+
+    unit: str | None = None  # Of the file's numbers, or "absorbance".
+    calibration: str = ""
+    blank: Typed = None
+    dilution: Typed = None
+    time: Typed = None
+    volume: Typed = None
+    mass: Typed = None
+
+
+class Converted(NamedTuple):
+    """One row's result, with what it was worked out from."""
+
+    result: QuickResult
+    dilution: float = 1.0
+    working: str = ""
+    is_clipped: bool = False  # It came out below zero, and is taken as 0.
+    is_beyond_curve: bool = False
 
 
 def tier_of(snapshot: Snapshot, file: QuickFile, name: str | None, plate: int | None) -> Tier:
@@ -288,37 +321,7 @@ def _check_id(pool: Pool, row: QuickRow, well: Well) -> None:
         )
 
 
-ABSORBANCE = "absorbance"
-DARKEST = 4.0  # No plate reader reports a higher absorbance.
-# A value that is below zero by no more than this share of the file's largest is a blank's scatter.
-SCATTER = 0.05
-_ABSORBANCE_UNIT = re.compile(r"(a|abs|absorbances?|od|a\.?u|optical density) ?([2-9][0-9]{2}( ?nm)?)?")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Assayed:
-    """What the user said of how the wells were assayed. Whatever is None was not given."""
-
-    unit: str | None = None  # Of the file's numbers, or "absorbance".
-    calibration: str = ""
-    blank: Typed = None
-    dilution: Typed = None
-    time: Typed = None
-    volume: Typed = None
-    mass: Typed = None
-
-
-class Converted(NamedTuple):
-    """One row's result, with what it was worked out from."""
-
-    result: QuickResult
-    dilution: float = 1.0
-    working: str = ""
-    is_clipped: bool = False  # It came out below zero, and is taken as 0.
-    is_beyond_curve: bool = False
-
-
-def is_absorbance_unit(unit: str) -> bool:
+def _is_absorbance_unit(unit: str) -> bool:
     """Return whether a unit is a word for absorbance, such as "OD" or "A350"."""
     return _ABSORBANCE_UNIT.fullmatch(keyword(unit)) is not None
 
@@ -336,12 +339,12 @@ def number_in(row: QuickRow) -> float | None:
 def holds_absorbances(snapshot: Snapshot, tier: Tier, file: QuickFile, assayed: Assayed) -> bool:
     """Return whether a file's numbers are absorbances, and refuse a grid that could be either."""
     if assayed.unit:
-        return is_absorbance_unit(assayed.unit)
+        return _is_absorbance_unit(assayed.unit)
     if any(row.record for row in file.rows):  # An export has the finished values.
         return False
-    if assayed.calibration or assayed.blank is not None or is_absorbance_unit(tier.unit):
+    if assayed.calibration or assayed.blank is not None or _is_absorbance_unit(tier.unit):
         return True
-    if any(row.is_absorbance or is_absorbance_unit(row.unit) for row in file.rows):
+    if any(row.is_absorbance or _is_absorbance_unit(row.unit) for row in file.rows):
         return True
     reaction = reaction_of(snapshot.problem)
     could_convert = reaction and (snapshot.calibrations or product_unit(tier.unit, reaction))
@@ -455,7 +458,7 @@ class Conversion:
         assayed = self._assayed
         if not tier.unit:
             self.unit = self._unit_for_absorbances(snapshot, tier)
-        if is_absorbance_unit(self.unit):
+        if _is_absorbance_unit(self.unit):
             return {"blank"}
         wanted = None
         if self._reaction:

@@ -1,4 +1,8 @@
-"""Laying pending quick tests out on plates or racks, with the volumes to pipette, and discarding a plate."""
+"""Laying pending quick tests out on plates or racks, with the volumes to pipette, and discarding a plate.
+
+Start at `plate`. `_lay_out` gives each test its well, and `_pipetting` works out the volumes and the stock
+solutions.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -34,6 +38,13 @@ from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply import IS_SOLD, TO_MAKE, UNKNOWN, last_use, supply_route
 from coflab.wording import counted, exact
 
+# The layout.
+USUAL_FORMAT = "96"
+REPLICATES = 3  # Of the blank and of each reference, on a plate of more than `SMALL` wells.
+SMALL = 24  # A smaller plate has one fewer of each.
+MOST_REPLICATES = 12
+
+# The volumes.
 MILLIMOLAR = 25.0
 SPARE = 1.2  # A stock is made up to this many times what the wells take...
 DEAD_UL = 100  # ...and this much more, which a pipette cannot reach.
@@ -43,136 +54,6 @@ LEAST_UL = 2.0
 _SCALES = {"mg": ("mg", 1.0), "ug": ("mg", 0.001), "umol": ("mmol", 0.001), "mmol": ("mmol", 1.0)}
 _CONCENTRATIONS = {"": 1.0, "mm": 1.0, "mmol/l": 1.0, "m": 1000.0, "mol/l": 1000.0, "um": 0.001}
 _TO_GET = {IS_SOLD: "To buy.", TO_MAKE: "Has to be made.", UNKNOWN: "To buy or make."}
-
-
-class Pipetting(NamedTuple):
-    """What goes into the wells of one plate."""
-
-    aliquots: dict[str, list[Aliquot]]  # By well.
-    well_ul: float | None  # The volume that every well is brought to.
-    stocks: list[StockSolution]
-    basis: str
-    notes: list[str]
-
-
-def parse_scale(text: str) -> tuple[float, str]:
-    """Read the scale of one well, and return it in mg of COF or in mmol of links."""
-    fix = "Give $scale for one well, in µmol of links (5 µmol) or in mg of COF (1 mg)."
-    try:
-        value, unit = split_quantity(text)
-    except LabError as error:
-        raise LabError(error.cause, fix) from None
-    if keyword(unit) not in _SCALES or not 1e-6 < value < 1e5:
-        raise LabError(f"Cannot use the scale {quoted(text)}.", fix)
-    kept_in, factor = _SCALES[keyword(unit)]
-    return value * factor, kept_in
-
-
-def parse_millimolar(text: str) -> float:
-    """Read the concentration of the stock solutions, which is in mM unless it says otherwise."""
-    fix = "Give $concentration of the monomer in each stock, from 0.1 mM to 5 M, as in 25 mM."
-    try:
-        value, unit = split_quantity(text)
-    except LabError as error:
-        raise LabError(error.cause, fix) from None
-    millimolar = value * _CONCENTRATIONS.get(keyword(unit), math.nan)
-    if not 0.1 <= millimolar <= 5000:
-        raise LabError(f"Cannot use the concentration {quoted(text)}.", fix)
-    return millimolar
-
-
-def solid_mg(snapshot: Snapshot, plate: Plate, number: int) -> float | None:
-    """Return the mass of COF in one well at full conversion, where its stoichiometry is known."""
-    in_well = snapshot.pool.millimoles(number, plate.scale, plate.scale_unit)[0]
-    in_one_mg = snapshot.pool.millimoles(number, 1.0, "mg")[0]
-    if in_well and in_one_mg:
-        return in_well / in_one_mg
-    return None
-
-
-def pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> Pipetting:
-    """Work out a plate's volumes and stocks. A user's own pool has no stoichiometry, and so has neither."""
-    pool = snapshot.pool
-    aliquots: dict[str, list[Aliquot]] = defaultdict(list)
-    taken: dict[Monomer, list[float]] = defaultdict(list)
-    for well in wells:
-        if not (snapshot.problem.linkages and well.candidate):
-            continue
-        millimoles = pool.millimoles(well.candidate, plate.scale, plate.scale_unit)
-        for monomer, mmol in zip(pool.made_of(well.candidate), millimoles, strict=True):
-            if mmol:
-                ul = round(1e6 * mmol / plate.millimolar, 1)
-                aliquots[well.well].append(Aliquot(pool.monomer_id(monomer), monomer.short_name, ul))
-                taken[monomer].append(ul)
-    if not aliquots:
-        return Pipetting(aliquots={}, well_ul=None, stocks=[], basis="", notes=[])
-
-    well_ul = round(max(sum(part.ul for part in parts) for parts in aliquots.values()), 1)
-    if plate.scale_unit == "mg":
-        scale = f"{plate.scale:g} mg of COF at full conversion"
-    else:
-        scale = f"{1000 * plate.scale:g} µmol of each kind of linking group"
-    basis = (
-        f"Assumed: {scale} in a well, from stocks of {plate.millimolar:g} mM in your recipe's solvent. "
-        f"Every well is brought to {well_ul:g} µL before the catalyst goes in."
-    )
-    notes = []
-    holds = parse_format(plate.format).holds_ul
-    if holds and well_ul > holds:
-        notes.append(
-            f"Warning: {well_ul:g} µL is more than the {holds:g} µL that such a well usually takes. Lower "
-            "--scale, or raise --concentration."
-        )
-    least = min(min(volumes) for volumes in taken.values())
-    if least < LEAST_UL:
-        notes.append(f"Warning: {least:g} µL is hard to pipette. Raise --scale, or lower --concentration.")
-    stocks = _stocks(snapshot, plate, wells, taken)
-    return Pipetting(aliquots=dict(aliquots), well_ul=well_ul, stocks=stocks, basis=basis, notes=notes)
-
-
-def _stocks(
-    snapshot: Snapshot, plate: Plate, wells: list[Well], taken: dict[Monomer, list[float]]
-) -> list[StockSolution]:
-    """Return the stock solution to make of each monomer. `taken` has the µL that its wells take."""
-    pool = snapshot.pool
-    asked = {well.proposal for well in wells}
-    rounds = [proposal.round for proposal in snapshot.quick_proposals if proposal.id in asked]
-    used = last_use(snapshot, min(rounds, default=snapshot.round + 1))
-    stocks = []
-    for monomer, last_used in zip(pool.monomers, used, strict=True):
-        if monomer not in taken or not monomer.mass:
-            continue
-        reagent = reagent_of(monomer.key)
-        mg_per_ml = plate.millimolar * reagent.molar_mass(monomer.mass) / 1000
-        needed_ml = max((SPARE * sum(taken[monomer]) + DEAD_UL) / 1000, LEAST_MG / mg_per_ml)
-        ml = math.ceil(round(10 * needed_ml, 6)) / 10
-        remarks = []
-        if reagent.name:
-            remarks.append(f"Weighed as {reagent.name}.")
-        remarks.append(reagent.caution)
-        entry = snapshot.stock.get(monomer.key)
-        last_listed = entry.change if entry else 0
-        if last_used <= last_listed:  # One that was used since is taken to be at hand.
-            remarks.append(_TO_GET.get(supply_route(snapshot, monomer), ""))
-        stocks.append(
-            StockSolution(
-                monomer=pool.monomer_id(monomer),
-                name=monomer.short_name,
-                smiles=monomer.smiles,
-                mg=round(ml * mg_per_ml, 2),
-                ml=ml,
-                millimolar=plate.millimolar,
-                wells=len(taken[monomer]),
-                remark=" ".join(remark for remark in remarks if remark),
-            )
-        )
-    return stocks
-
-
-USUAL_FORMAT = "96"
-REPLICATES = 3  # Of the blank and of each reference, on a plate of more than `SMALL` wells.
-SMALL = 24  # A smaller plate has one fewer of each.
-MOST_REPLICATES = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,6 +73,16 @@ class Layout:
     def moves_wells(self) -> bool:
         """Whether an option was given that affects which well holds what."""
         return replace(self, scale=None, concentration=None, add=self.add or None) != Layout()
+
+
+class _Pipetting(NamedTuple):
+    """What goes into the wells of one plate."""
+
+    aliquots: dict[str, list[Aliquot]]  # By well.
+    well_ul: float | None  # The volume that every well is brought to.
+    stocks: list[StockSolution]
+    basis: str
+    notes: list[str]
 
 
 def plate(
@@ -263,7 +154,7 @@ def discard(transactions: Transactions, number: int, *, reason: str = "") -> Pla
     if live:
         note += f", and retracted {counted(len(live), 'result')}"
     notes = [f"{note}."]
-    if left := len(unplated(after, found.tier)):
+    if left := len(_unplated(after, found.tier)):
         notes.append(f"`lab plate` lays out the {counted(left, 'pending test')} again.")
     scale = build_outputs.scale(snapshot.pool)
     return Plates(plates=[], new=False, dry_run=False, written=None, notes=notes, scale=scale)
@@ -277,7 +168,7 @@ def workloads(snapshot: Snapshot) -> list[Workload]:
             tier=tier.name,
             unit=tier.unit,
             pending=pending[tier.name],
-            unplated=len(unplated(snapshot, tier.name)),
+            unplated=len(_unplated(snapshot, tier.name)),
             waiting=dict(Counter(well.plate for well in waiting_wells(snapshot, tier.name))),
             plates=[number for number, each in snapshot.plates.items() if each.tier == tier.name],
         )
@@ -285,7 +176,7 @@ def workloads(snapshot: Snapshot) -> list[Workload]:
     ]
 
 
-def unplated(snapshot: Snapshot, tier: str) -> list[QuickProposal]:
+def _unplated(snapshot: Snapshot, tier: str) -> list[QuickProposal]:
     """Return a tier's pending tests that no well is waiting for."""
     plated = {well.candidate for well in waiting_wells(snapshot, tier)}
     return [test for test in pending_tests(snapshot) if test.tier == tier and test.candidate not in plated]
@@ -312,7 +203,7 @@ def _lay_out(
         tier = find_tier(snapshot, None)
     if not tier:
         return [], [], []
-    tests: dict[int, int | None] = {test.candidate: test.id for test in unplated(snapshot, tier.name)}
+    tests: dict[int, int | None] = {test.candidate: test.id for test in _unplated(snapshot, tier.name)}
     for typed in several(layout.add):
         tests.setdefault(snapshot.pool.find(typed), None)
     if not tests:
@@ -351,7 +242,7 @@ def _tier_to_lay_out(snapshot: Snapshot, name: str | None) -> Tier | None:
     """Return the tier that was named, or else the only one with tests to lay out, if any has."""
     if name is not None or len(snapshot.tiers) < 2:
         return find_tier(snapshot, name)
-    tiers = [tier for tier in snapshot.tiers.values() if unplated(snapshot, tier.name)]
+    tiers = [tier for tier in snapshot.tiers.values() if _unplated(snapshot, tier.name)]
     if len(tiers) > 1:
         names = " and ".join(tier.name for tier in tiers)
         raise LabError(f"Tests of {names} are pending, and a plate is for one tier.", "Say which with $tier.")
@@ -369,7 +260,7 @@ def _format_of(layout: Layout, last: Plate | None) -> Format:
 
 def _template(number: int, tier: Tier, size: Format, seed: int, last: Plate | None) -> Plate:
     """Return a new plate with the concentration of the `last`, and its scale too if it is of that format."""
-    scale, scale_unit = parse_scale(size.scale)
+    scale, scale_unit = _parse_scale(size.scale)
     millimolar = MILLIMOLAR
     if last:
         millimolar = last.millimolar
@@ -463,10 +354,10 @@ def _existing(snapshot: Snapshot, number: int | None, tier: str | None, layout: 
 def _rescaled(old: Plate, layout: Layout) -> Plate:
     new = old
     if layout.scale is not None:
-        scale, unit = parse_scale(as_text(layout.scale))
+        scale, unit = _parse_scale(as_text(layout.scale))
         new = new._replace(scale=scale, scale_unit=unit)
     if layout.concentration is not None:
-        new = new._replace(millimolar=parse_millimolar(as_text(layout.concentration)))
+        new = new._replace(millimolar=_parse_millimolar(as_text(layout.concentration)))
     return new
 
 
@@ -485,7 +376,7 @@ def _store(transactions: Transactions, store: Store, plates: list[Plate], new_we
 def _map(snapshot: Snapshot, shown: Plate, wells: list[Well]) -> tuple[PlateMap, list[str]]:
     """Return a plate as the bench needs it, and any warnings on its volumes."""
     size = parse_format(shown.format)
-    volumes = pipetting(snapshot, shown, wells)
+    volumes = _pipetting(snapshot, shown, wells)
     mapped = []
     for well in wells:
         label, title = None, ""
@@ -539,3 +430,117 @@ def _result(snapshot: Snapshot, well: Well) -> str | None:
     if well.proposal in snapshot.dropped_tests:
         return "cancelled"
     return None
+
+
+def solid_mg(snapshot: Snapshot, plate: Plate, number: int) -> float | None:
+    """Return the mass of COF in one well at full conversion, where its stoichiometry is known."""
+    in_well = snapshot.pool.millimoles(number, plate.scale, plate.scale_unit)[0]
+    in_one_mg = snapshot.pool.millimoles(number, 1.0, "mg")[0]
+    if in_well and in_one_mg:
+        return in_well / in_one_mg
+    return None
+
+
+def _pipetting(snapshot: Snapshot, plate: Plate, wells: list[Well]) -> _Pipetting:
+    """Work out a plate's volumes and stocks. A user's own pool has no stoichiometry, and so has neither."""
+    pool = snapshot.pool
+    aliquots: dict[str, list[Aliquot]] = defaultdict(list)
+    taken: dict[Monomer, list[float]] = defaultdict(list)
+    for well in wells:
+        if not (snapshot.problem.linkages and well.candidate):
+            continue
+        millimoles = pool.millimoles(well.candidate, plate.scale, plate.scale_unit)
+        for monomer, mmol in zip(pool.made_of(well.candidate), millimoles, strict=True):
+            if mmol:
+                ul = round(1e6 * mmol / plate.millimolar, 1)
+                aliquots[well.well].append(Aliquot(pool.monomer_id(monomer), monomer.short_name, ul))
+                taken[monomer].append(ul)
+    if not aliquots:
+        return _Pipetting(aliquots={}, well_ul=None, stocks=[], basis="", notes=[])
+
+    well_ul = round(max(sum(part.ul for part in parts) for parts in aliquots.values()), 1)
+    if plate.scale_unit == "mg":
+        scale = f"{plate.scale:g} mg of COF at full conversion"
+    else:
+        scale = f"{1000 * plate.scale:g} µmol of each kind of linking group"
+    basis = (
+        f"Assumed: {scale} in a well, from stocks of {plate.millimolar:g} mM in your recipe's solvent. "
+        f"Every well is brought to {well_ul:g} µL before the catalyst goes in."
+    )
+    notes = []
+    holds = parse_format(plate.format).holds_ul
+    if holds and well_ul > holds:
+        notes.append(
+            f"Warning: {well_ul:g} µL is more than the {holds:g} µL that such a well usually takes. Lower "
+            "--scale, or raise --concentration."
+        )
+    least = min(min(volumes) for volumes in taken.values())
+    if least < LEAST_UL:
+        notes.append(f"Warning: {least:g} µL is hard to pipette. Raise --scale, or lower --concentration.")
+    stocks = _stocks(snapshot, plate, wells, taken)
+    return _Pipetting(aliquots=dict(aliquots), well_ul=well_ul, stocks=stocks, basis=basis, notes=notes)
+
+
+def _stocks(
+    snapshot: Snapshot, plate: Plate, wells: list[Well], taken: dict[Monomer, list[float]]
+) -> list[StockSolution]:
+    """Return the stock solution to make of each monomer. `taken` has the µL that its wells take."""
+    pool = snapshot.pool
+    asked = {well.proposal for well in wells}
+    rounds = [proposal.round for proposal in snapshot.quick_proposals if proposal.id in asked]
+    used = last_use(snapshot, min(rounds, default=snapshot.round + 1))
+    stocks = []
+    for monomer, last_used in zip(pool.monomers, used, strict=True):
+        if monomer not in taken or not monomer.mass:
+            continue
+        reagent = reagent_of(monomer.key)
+        mg_per_ml = plate.millimolar * reagent.molar_mass(monomer.mass) / 1000
+        needed_ml = max((SPARE * sum(taken[monomer]) + DEAD_UL) / 1000, LEAST_MG / mg_per_ml)
+        ml = math.ceil(round(10 * needed_ml, 6)) / 10
+        remarks = []
+        if reagent.name:
+            remarks.append(f"Weighed as {reagent.name}.")
+        remarks.append(reagent.caution)
+        entry = snapshot.stock.get(monomer.key)
+        last_listed = entry.change if entry else 0
+        if last_used <= last_listed:  # One that was used since is taken to be at hand.
+            remarks.append(_TO_GET.get(supply_route(snapshot, monomer), ""))
+        stocks.append(
+            StockSolution(
+                monomer=pool.monomer_id(monomer),
+                name=monomer.short_name,
+                smiles=monomer.smiles,
+                mg=round(ml * mg_per_ml, 2),
+                ml=ml,
+                millimolar=plate.millimolar,
+                wells=len(taken[monomer]),
+                remark=" ".join(remark for remark in remarks if remark),
+            )
+        )
+    return stocks
+
+
+def _parse_scale(text: str) -> tuple[float, str]:
+    """Read the scale of one well, and return it in mg of COF or in mmol of links."""
+    fix = "Give $scale for one well, in µmol of links (5 µmol) or in mg of COF (1 mg)."
+    try:
+        value, unit = split_quantity(text)
+    except LabError as error:
+        raise LabError(error.cause, fix) from None
+    if keyword(unit) not in _SCALES or not 1e-6 < value < 1e5:
+        raise LabError(f"Cannot use the scale {quoted(text)}.", fix)
+    kept_in, factor = _SCALES[keyword(unit)]
+    return value * factor, kept_in
+
+
+def _parse_millimolar(text: str) -> float:
+    """Read the concentration of the stock solutions, which is in mM unless it says otherwise."""
+    fix = "Give $concentration of the monomer in each stock, from 0.1 mM to 5 M, as in 25 mM."
+    try:
+        value, unit = split_quantity(text)
+    except LabError as error:
+        raise LabError(error.cause, fix) from None
+    millimolar = value * _CONCENTRATIONS.get(keyword(unit), math.nan)
+    if not 0.1 <= millimolar <= 5000:
+        raise LabError(f"Cannot use the concentration {quoted(text)}.", fix)
+    return millimolar

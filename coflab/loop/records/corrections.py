@@ -1,6 +1,8 @@
 """The fields of a record that a person can correct, and merging a correction with those that others made.
 
-A form is filled in from these, two corrections are merged by them, and the history says which changed.
+`corrected` applies a correction, and `merged` does so to a record that may have changed meanwhile.
+`fields_of` gives a record's fields as text: a form is filled in from them, two corrections are merged by
+them, and the history says which of them changed.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,147 +47,6 @@ from coflab.sheets.values.outcomes import CHEMICAL, OUTCOMES, parse_outcome
 from coflab.sheets.values.potentials import parse_bands
 from coflab.wording import exact
 
-NOTHING = "(none)"
-# What a message calls a field, where that is not its name.
-_CALLED = {
-    "move_to": "id",
-    "made": "readings",
-    "leave_out": "left out",
-    "pxrd": "PXRD",
-    "ph": "pH",
-    "cb": "CB",
-    "vb": "VB",
-    "other": "other conditions",
-}
-
-
-def called(field: str) -> str:
-    """Return what a message calls a field."""
-    return _CALLED.get(field, field)
-
-
-def fields_of(snapshot: Snapshot, record: Record) -> dict[str, str]:
-    """Return each field that this kind of record has, under the name of the argument that amends it.
-
-    What follows from other fields is blank: a raw assay's rate, and the loading that its mass gives.
-    """
-    fields = _finding_fields(record)
-    is_assayed = isinstance(record, Measurement) or (
-        isinstance(record, Property) and record.conditions != Conditions()
-    )
-    if is_assayed and snapshot.problem.conditions:
-        fields |= _condition_fields(record.conditions)
-        if loading_follows(record):
-            fields["loading"] = ""
-    subject = ""
-    if record.sample.candidate:
-        subject = snapshot.pool.label(record.sample.candidate)
-    return fields | {"move_to": subject, "sample": record.sample.name, "note": record.note}
-
-
-def loading_follows(record: Record) -> bool:
-    """Return whether a record's loading is that of its raw assay, and was not stated apart from it."""
-    if not (isinstance(record, Measurement) and record.assay):
-        return False
-    return record.conditions.loading is None or isclose(record.conditions.loading, record.assay.loading)
-
-
-def _finding_fields(record: Record) -> dict[str, str]:
-    match record:
-        case Measurement():
-            if record.assay:
-                found = {"value": "", **as_typed(record.assay)}
-            else:
-                found = {"value": _value(record)}
-            return found | {"cycle": str(record.cycle)}
-        case Property():
-            return {"value": _value(record)}
-        case QuickTest():
-            return {"value": record.result}
-        case Synthesis():
-            return {"recipe": str(record.recipe or ""), "pxrd": record.reason}
-        case FailedSynthesis():
-            is_named = record.reason in OUTCOMES and record.chemical == (record.reason in CHEMICAL)
-            outcome = record.reason if is_named else str(record)
-            return {"outcome": outcome, "recipe": str(record.recipe or "")}
-        case Scan():
-            return {}
-    assert isinstance(record, BandEdges)
-    return {band: _number(getattr(record, band)) for band in BANDS} | {"ph": _number(record.conditions.ph)}
-
-
-def _condition_fields(conditions: Conditions) -> dict[str, str]:
-    agent = conditions.liquid
-    if conditions.agent == NO_AGENT:
-        agent = NO_AGENT
-    stated = {
-        "agent": agent,
-        "gas": conditions.gas,
-        "ph": _number(conditions.ph),
-        "light": conditions.light,
-        "loading": _number(conditions.loading),
-        "cocatalyst": conditions.promoter,
-        "water": conditions.water,
-        "other": conditions.other,
-    }
-    return {name: words or "" for name, words in stated.items()}
-
-
-def _value(record: Measurement | Property) -> str:
-    text = exact(record.value, record.bound)
-    if record.error:
-        text += f" ± {exact(record.error)}"
-    return text
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return exact(value)
-
-
-def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
-    """Say what a version of a record changed from the one `before` it."""
-    if record.retracted:
-        return f"{record} retracted"
-    if before is None:
-        return str(record)
-    if isinstance(record, Scan) and record.result != getattr(before, "result", None):
-        return f"{record} confirmed, as record {record.result}"
-    old, new = _aspects(snapshot, before), _aspects(snapshot, record)
-    changed = [
-        f"{called(name)} {old[name] or NOTHING} → {new[name] or NOTHING}".lstrip()
-        for name in old
-        if old[name] != new[name]
-    ]
-    if before.retracted:
-        changed.insert(0, f"{before} restored")
-    return "; ".join(changed) or "raw readings changed"
-
-
-def _aspects(snapshot: Snapshot, record: Record) -> dict[str, object]:
-    """Return what the history compares between two versions. The finding itself goes under a blank name."""
-    fields = fields_of(snapshot, record)
-    error = getattr(record, "error", None)
-    if isinstance(record, Measurement) and record.assay:
-        error = None  # It follows from the readings.
-    recipe = None  # That of a synthesis is part of its finding.
-    if isinstance(record, FailedSynthesis):
-        recipe = fields["recipe"]
-    return {
-        "": str(record),
-        "move_to": fields["move_to"],
-        **{name: fields.get(name) for name in RAW_FIELDS},
-        "error": error,
-        "conditions": str(replace(record.conditions, loading=None)),
-        "loading": record.conditions.loading and f"{record.conditions.loading:.4g} g/L",
-        "sample": fields["sample"],
-        "cycle": fields.get("cycle"),
-        "recipe": recipe,
-        "note": fields["note"],
-    }
-
-
 # What was typed for each field that is to change, by the name of its argument. A blank clears the field.
 Changes = Mapping[str, Any]
 Made = TypeVar("Made", Synthesis, FailedSynthesis)
@@ -199,6 +60,19 @@ _ATTRIBUTES = {
     "agent_fraction": ("agent", "agent_fraction", "agent_molarity"),
     "gas": ("o2_fraction", "co2_fraction"),
     "cocatalyst": ("cocatalyst", "cocatalyst_wt"),
+}
+
+NOTHING = "(none)"
+# What a message calls a field, where that is not its name.
+_CALLED = {
+    "move_to": "id",
+    "made": "readings",
+    "leave_out": "left out",
+    "pxrd": "PXRD",
+    "ph": "pH",
+    "cb": "CB",
+    "vb": "VB",
+    "other": "other conditions",
 }
 
 
@@ -220,7 +94,7 @@ class Clash(NamedTuple):
     @property
     def called(self) -> str:
         """What a message calls the field."""
-        return called(self.field)
+        return _field_in_words(self.field)
 
 
 class EditConflict(Conflict):
@@ -358,7 +232,7 @@ def _check_correctable(snapshot: Snapshot, old: Record, changes: Changes) -> Non
     if lacking[0] in CONDITIONS:
         lacks = "assay conditions"
     else:
-        lacks = called(lacking[0])
+        lacks = _field_in_words(lacking[0])
     fixes: dict[type, str] = {
         Synthesis: "Give $recipe or $pxrd.",
         FailedSynthesis: "Give $outcome or $recipe. If it did not fail, retract it and record the result.",
@@ -398,7 +272,7 @@ def _remeasured(snapshot: Snapshot, old: Measurement, changes: Changes, note: st
         notes += reading.notes
         if old.assay and not new.assay:
             notes.append("The value takes the place of the raw assay, which stays in the history.")
-        if reading.loading and (loading_follows(old) or not old.assay or "loading" in changes):
+        if reading.loading and (_loading_follows(old) or not old.assay or "loading" in changes):
             loading = reading.loading
         elif reading.loading and changes.keys() & {"mass", "volume"}:
             notes.append(
@@ -520,3 +394,130 @@ def _moved(snapshot: Snapshot, record: Record, candidate: int) -> Record:
     if isinstance(moved, QuickTest):
         return quick_records.placed(snapshot, moved, record.number)
     return snapshot.placed(moved, record.number)
+
+
+def _field_in_words(field: str) -> str:
+    """Return what a message calls a field."""
+    return _CALLED.get(field, field)
+
+
+def fields_of(snapshot: Snapshot, record: Record) -> dict[str, str]:
+    """Return each field that this kind of record has, under the name of the argument that amends it.
+
+    What follows from other fields is blank: a raw assay's rate, and the loading that its mass gives.
+    """
+    fields = _finding_fields(record)
+    is_assayed = isinstance(record, Measurement) or (
+        isinstance(record, Property) and record.conditions != Conditions()
+    )
+    if is_assayed and snapshot.problem.conditions:
+        fields |= _condition_fields(record.conditions)
+        if _loading_follows(record):
+            fields["loading"] = ""
+    subject = ""
+    if record.sample.candidate:
+        subject = snapshot.pool.label(record.sample.candidate)
+    return fields | {"move_to": subject, "sample": record.sample.name, "note": record.note}
+
+
+def _loading_follows(record: Record) -> bool:
+    """Return whether a record's loading is that of its raw assay, and was not stated apart from it."""
+    if not (isinstance(record, Measurement) and record.assay):
+        return False
+    return record.conditions.loading is None or isclose(record.conditions.loading, record.assay.loading)
+
+
+def _finding_fields(record: Record) -> dict[str, str]:
+    match record:
+        case Measurement():
+            if record.assay:
+                found = {"value": "", **as_typed(record.assay)}
+            else:
+                found = {"value": _value(record)}
+            return found | {"cycle": str(record.cycle)}
+        case Property():
+            return {"value": _value(record)}
+        case QuickTest():
+            return {"value": record.result}
+        case Synthesis():
+            return {"recipe": str(record.recipe or ""), "pxrd": record.reason}
+        case FailedSynthesis():
+            is_named = record.reason in OUTCOMES and record.chemical == (record.reason in CHEMICAL)
+            outcome = record.reason if is_named else str(record)
+            return {"outcome": outcome, "recipe": str(record.recipe or "")}
+        case Scan():
+            return {}
+    assert isinstance(record, BandEdges)
+    return {band: _number(getattr(record, band)) for band in BANDS} | {"ph": _number(record.conditions.ph)}
+
+
+def _condition_fields(conditions: Conditions) -> dict[str, str]:
+    agent = conditions.liquid
+    if conditions.agent == NO_AGENT:
+        agent = NO_AGENT
+    stated = {
+        "agent": agent,
+        "gas": conditions.gas,
+        "ph": _number(conditions.ph),
+        "light": conditions.light,
+        "loading": _number(conditions.loading),
+        "cocatalyst": conditions.promoter,
+        "water": conditions.water,
+        "other": conditions.other,
+    }
+    return {name: words or "" for name, words in stated.items()}
+
+
+def _value(record: Measurement | Property) -> str:
+    text = exact(record.value, record.bound)
+    if record.error:
+        text += f" ± {exact(record.error)}"
+    return text
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return exact(value)
+
+
+def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:
+    """Say what a version of a record changed from the one `before` it."""
+    if record.retracted:
+        return f"{record} retracted"
+    if before is None:
+        return str(record)
+    if isinstance(record, Scan) and record.result != getattr(before, "result", None):
+        return f"{record} confirmed, as record {record.result}"
+    old, new = _aspects(snapshot, before), _aspects(snapshot, record)
+    changed = [
+        f"{_field_in_words(name)} {old[name] or NOTHING} → {new[name] or NOTHING}".lstrip()
+        for name in old
+        if old[name] != new[name]
+    ]
+    if before.retracted:
+        changed.insert(0, f"{before} restored")
+    return "; ".join(changed) or "raw readings changed"
+
+
+def _aspects(snapshot: Snapshot, record: Record) -> dict[str, object]:
+    """Return what the history compares between two versions. The finding itself goes under a blank name."""
+    fields = fields_of(snapshot, record)
+    error = getattr(record, "error", None)
+    if isinstance(record, Measurement) and record.assay:
+        error = None  # It follows from the readings.
+    recipe = None  # That of a synthesis is part of its finding.
+    if isinstance(record, FailedSynthesis):
+        recipe = fields["recipe"]
+    return {
+        "": str(record),
+        "move_to": fields["move_to"],
+        **{name: fields.get(name) for name in RAW_FIELDS},
+        "error": error,
+        "conditions": str(replace(record.conditions, loading=None)),
+        "loading": record.conditions.loading and f"{record.conditions.loading:.4g} g/L",
+        "sample": fields["sample"],
+        "cycle": fields.get("cycle"),
+        "recipe": recipe,
+        "note": fields["note"],
+    }

@@ -24,6 +24,15 @@ from coflab.sheets.values.outcomes import Failure, grade_of
 from coflab.sheets.values.potentials import Bands
 from coflab.sheets.values.recipe_text import parse_recipe
 
+# Properties.
+FRACTION = 1.0  # A retention of at most this many percent was more likely meant as a fraction.
+_QUALIFIER = re.compile(r"^\d(?!/)|[a-z]{5}|^(?!USD|EUR|GBP|CNY)[A-Z]{2,}$")  # (420 nm), (crude), (DLS)
+
+# The names by which a recipe may be given.
+_BUT = re.compile(r"(?i)[,;]? but |[,;] ")
+_USUAL = re.compile(r"(as |the )?usual( recipe| practice)?")
+_RECORD = re.compile(r"(?:as )?record ([0-9]{1,9})")
+
 
 def draft(finding: Rate | Failure | Bands, sample: Sample, **details: Any) -> Record:
     """Return the record of a finding about `sample`. `details` are its other fields, such as `note`."""
@@ -54,10 +63,6 @@ def redraft_synthesis(stored: Synthesis, sample: Sample) -> Synthesis:
 
 def _rate_fields(rate: Rate) -> dict[str, Any]:
     return {"value": rate.value, "error": rate.error, "bound": rate.bound}
-
-
-FRACTION = 1.0  # A retention of at most this many percent was more likely meant as a fraction.
-_QUALIFIER = re.compile(r"^\d(?!/)|[a-z]{5}|^(?!USD|EUR|GBP|CNY)[A-Z]{2,}$")  # (420 nm), (crude), (DLS)
 
 
 class Properties:
@@ -151,11 +156,6 @@ def remarks(snapshot: Snapshot, new: Sequence[Property]) -> list[str]:
                     'Warning: an AQY means little without its wavelength. Write it like "AQY at 420 nm".'
                 )
     return list(dict.fromkeys(notes))
-
-
-_BUT = re.compile(r"(?i)[,;]? but |[,;] ")
-_USUAL = re.compile(r"(as |the )?usual( recipe| practice)?")
-_RECORD = re.compile(r"(?:as )?record ([0-9]{1,9})")
 
 
 def recipe_of(snapshot: Snapshot, sample: Sample, words: str) -> Recipe | None:

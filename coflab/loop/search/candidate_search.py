@@ -1,4 +1,7 @@
-"""Searching, sorting and paging through the candidates, for the web pages."""
+"""Searching, sorting and paging through the candidates, for the web pages.
+
+Start at `CandidateSearch.page`. The functions after that class read the names in a search.
+"""
 
 import math
 import re
@@ -14,7 +17,6 @@ import numpy as np
 from coflab.acquisition.shortlist import shortlist
 from coflab.arguments import checked_text, one_of
 from coflab.chem import catalogue
-from coflab.chem.catalogue import published_namesake
 from coflab.chem.framework_search import Frameworks
 from coflab.chem.linkages import LINKAGES
 from coflab.chem.molecules import matches
@@ -34,110 +36,24 @@ from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import NotYetHere, Pool, UnknownName, within_pore_limits
 from coflab.sheets.monomer_list import MonomerRow
 
-MOST_WORDS = 60  # Three systematic names have about 40, since each locant counts.
-FILLERS = {"and", "with", "plus", "x", "cof", "cofs"}
-_WORD = re.compile(r"[^\s+,;:/\\|&_·×‐‑‒–—−-]+")
-
-
-class Term(NamedTuple):
-    """A run of words that names something, with a mask of the pool's monomers that it can mean."""
-
-    text: str
-    monomers: np.ndarray
-    is_whole_name: bool
-
-
-def read_terms(pool: Pool, text: str, labels: Collection[str]) -> list[Term] | None:
-    """Split a search into names of monomers, parts of such names, and lower-case `labels`, or return None.
-
-    What separates two names also occurs inside them, as in "TAPB, benzene-1,3,5-tricarbaldehyde". So every
-    split is tried, and the one with the fewest partial names wins, and then the one with the fewest terms.
-    """
-    words = list(_WORD.finditer(text))
-    if len(words) > MOST_WORDS:
-        raise LabError(f"That search has over {MOST_WORDS} words.", "Give the names of up to three monomers.")
-
-    @cache
-    def best_from(start: int) -> list[Term] | None:
-        if start == len(words):
-            return []
-        splits = []
-        if words[start][0].casefold() in FILLERS and (rest := best_from(start + 1)) is not None:
-            splits.append(rest)
-        for end in range(start, len(words)):
-            rest = best_from(end + 1)
-            if rest is None:
-                continue
-            if term := _term(pool, text[words[start].start() : words[end].end()], labels):
-                splits.append([term, *rest])
-        return min(splits, key=_split_cost, default=None)
-
-    if whole := _term(pool, text, labels):  # A label may begin or end with a separator, as "Na+" does.
-        return [whole]
-    return best_from(0) or None
-
-
-def _term(pool: Pool, typed: str, labels: Collection[str]) -> Term | None:
-    """Return what these words name, or None. A whole name hides the longer names that contain it."""
-    if keys := {monomer.key for monomer in pool.known_as(typed)}:
-        return Term(typed, np.array([monomer.key in keys for monomer in pool.monomers]), is_whole_name=True)
-    part = typed.casefold()
-    if part not in labels:
-        part = part.strip("()")
-    holders = np.zeros(len(pool.monomers), dtype=bool)
-    if any(map(str.isalpha, part)):  # A number alone is an id, and not a locant.
-        holders[:] = [
-            part in f"{monomer.abbreviation}\n{monomer.name}".casefold() for monomer in pool.monomers
-        ]
-    if part in labels or holders.any():
-        return Term(part, holders, is_whole_name=part in labels)
-    return None
-
-
-def _split_cost(terms: list[Term]) -> tuple[int, int]:
-    """Return the number of partial names in a split, and the number of its terms."""
-    return sum(not term.is_whole_name for term in terms), len(terms)
-
-
-def namesake(pool: Pool, number: int | None) -> Namesake | None:
-    """Return the published COF whose name is this id of ours, or None if there is none or it is ours."""
-    if not (number and pool.problem.linkages):
-        return None
-    description = published_namesake(number)
-    if number not in _published_by_number():
-        if not description:
-            return None
-        return Namesake(pool.label(number), description)
-    skeletons, paper = _published_by_number()[number]
-    known = {catalogue.skeleton(monomer.key): monomer.smiles for monomer in library_compounds()}
-    known |= {catalogue.skeleton(monomer.key): monomer.smiles for monomer in pool.monomers}
-    id = None
-    monomers = None
-    if skeletons <= known.keys():
-        monomers = " + ".join(known[skeleton] for skeleton in sorted(skeletons))
-        with suppress(NotYetHere):
-            id = pool.label(pool.find(monomers))
-    if id == pool.label(number):
-        return None
-    return Namesake(pool.label(number), description, doi=paper.doi, id=id, monomers=monomers)
-
-
-@cache
-def _published_by_number() -> dict[int, tuple[frozenset[str], catalogue.Publication]]:
-    """Return the monomers and the first paper of each COF that was published as COF-<number>."""
-    found: dict[int, tuple[frozenset[str], catalogue.Publication]] = {}
-    for (_, skeletons), papers in catalogue.index().items():
-        for paper in papers:
-            if paper.name.startswith("COF") and (number := cof_number(paper.name)):
-                found.setdefault(number, (skeletons, paper))
-    return found
-
-
 PAGE = 25  # Rows.
 PARTNERS = 12  # The best COFs that a monomer's page lists.
 LISTED = 1000  # If very many candidates match, only this many of the best are listed.
 KEPT_LISTS = 32
 SORTS = ("predicted", "measured", "score", "deviation", "availability", "id")
+
+# The words of a search.
+MOST_WORDS = 60  # Three systematic names have about 40, since each locant counts.
+FILLERS = {"and", "with", "plus", "x", "cof", "cofs"}
+_WORD = re.compile(r"[^\s+,;:/\\|&_·×‐‑‒–—−-]+")
+
+
+class _Term(NamedTuple):
+    """A run of words that names something, with a mask of the pool's monomers that it can mean."""
+
+    text: str
+    monomers: np.ndarray
+    is_whole_name: bool
 
 
 class CandidateSearch:
@@ -198,7 +114,7 @@ class CandidateSearch:
 
     def _unlisted(self, text: str) -> str | None:
         """Return how to look up the one candidate that a search names, though the list does not have it."""
-        terms = read_terms(self.pool, text, self._labels) or []
+        terms = _read_terms(self.pool, text, self._labels) or []
         for typed in filter(None, [text, " + ".join(term.text for term in terms)]):
             try:
                 self.pool.find(typed)
@@ -375,7 +291,7 @@ class CandidateSearch:
             if spelling(text) in spelling(given.name)
         ]
         found = np.zeros(len(self.numbers), dtype=bool)
-        if terms := read_terms(self.pool, text, self._labels):
+        if terms := _read_terms(self.pool, text, self._labels):
             found |= np.all([self._fitting(term) for term in terms], axis=0)
         with suppress(LabError):
             if not found.any() or " " not in text:
@@ -384,7 +300,7 @@ class CandidateSearch:
             named.append(self.pool.find(published.id))
         return found | np.isin(self.numbers, named)
 
-    def _fitting(self, term: Term) -> np.ndarray:
+    def _fitting(self, term: _Term) -> np.ndarray:
         """Return a mask of the candidates that have a monomer, label or linkage that the term can mean."""
         fits = self._made_with(term.monomers)
         for column in self._categories:
@@ -439,3 +355,89 @@ class CandidateSearch:
         ranked = self.snapshot.ranked_runs()
         only_limits = [number for number in self.snapshot.own if number not in ranked and self._runs(number)]
         return [*ranked, *only_limits]
+
+
+def namesake(pool: Pool, number: int | None) -> Namesake | None:
+    """Return the published COF whose name is this id of ours, or None if there is none or it is ours."""
+    if not (number and pool.problem.linkages):
+        return None
+    description = catalogue.published_namesake(number)
+    if number not in _published_by_number():
+        if not description:
+            return None
+        return Namesake(pool.label(number), description)
+    skeletons, paper = _published_by_number()[number]
+    known = {catalogue.skeleton(monomer.key): monomer.smiles for monomer in library_compounds()}
+    known |= {catalogue.skeleton(monomer.key): monomer.smiles for monomer in pool.monomers}
+    id = None
+    monomers = None
+    if skeletons <= known.keys():
+        monomers = " + ".join(known[skeleton] for skeleton in sorted(skeletons))
+        with suppress(NotYetHere):
+            id = pool.label(pool.find(monomers))
+    if id == pool.label(number):
+        return None
+    return Namesake(pool.label(number), description, doi=paper.doi, id=id, monomers=monomers)
+
+
+@cache
+def _published_by_number() -> dict[int, tuple[frozenset[str], catalogue.Publication]]:
+    """Return the monomers and the first paper of each COF that was published as COF-<number>."""
+    found: dict[int, tuple[frozenset[str], catalogue.Publication]] = {}
+    for (_, skeletons), papers in catalogue.index().items():
+        for paper in papers:
+            if paper.name.startswith("COF") and (number := cof_number(paper.name)):
+                found.setdefault(number, (skeletons, paper))
+    return found
+
+
+def _read_terms(pool: Pool, text: str, labels: Collection[str]) -> list[_Term] | None:
+    """Split a search into names of monomers, parts of such names, and lower-case `labels`, or return None.
+
+    What separates two names also occurs inside them, as in "TAPB, benzene-1,3,5-tricarbaldehyde". So every
+    split is tried, and the one with the fewest partial names wins, and then the one with the fewest terms.
+    """
+    words = list(_WORD.finditer(text))
+    if len(words) > MOST_WORDS:
+        raise LabError(f"That search has over {MOST_WORDS} words.", "Give the names of up to three monomers.")
+
+    @cache
+    def best_from(start: int) -> list[_Term] | None:
+        if start == len(words):
+            return []
+        splits = []
+        if words[start][0].casefold() in FILLERS and (rest := best_from(start + 1)) is not None:
+            splits.append(rest)
+        for end in range(start, len(words)):
+            rest = best_from(end + 1)
+            if rest is None:
+                continue
+            if term := _term(pool, text[words[start].start() : words[end].end()], labels):
+                splits.append([term, *rest])
+        return min(splits, key=_split_cost, default=None)
+
+    if whole := _term(pool, text, labels):  # A label may begin or end with a separator, as "Na+" does.
+        return [whole]
+    return best_from(0) or None
+
+
+def _term(pool: Pool, typed: str, labels: Collection[str]) -> _Term | None:
+    """Return what these words name, or None. A whole name hides the longer names that contain it."""
+    if keys := {monomer.key for monomer in pool.known_as(typed)}:
+        return _Term(typed, np.array([monomer.key in keys for monomer in pool.monomers]), is_whole_name=True)
+    part = typed.casefold()
+    if part not in labels:
+        part = part.strip("()")
+    holders = np.zeros(len(pool.monomers), dtype=bool)
+    if any(map(str.isalpha, part)):  # A number alone is an id, and not a locant.
+        holders[:] = [
+            part in f"{monomer.abbreviation}\n{monomer.name}".casefold() for monomer in pool.monomers
+        ]
+    if part in labels or holders.any():
+        return _Term(part, holders, is_whole_name=part in labels)
+    return None
+
+
+def _split_cost(terms: list[_Term]) -> tuple[int, int]:
+    """Return the number of partial names in a split, and the number of its terms."""
+    return sum(not term.is_whole_name for term in terms), len(terms)

@@ -1,4 +1,7 @@
-"""The surrogates of every objective, fitted to a snapshot. torch is imported only once it is needed."""
+"""The surrogates of every objective, fitted to a snapshot.
+
+Start at `Forecast`, which `forecast_for` reuses between steps. torch is imported only once a model is fitted.
+"""
 
 from __future__ import annotations
 
@@ -45,31 +48,17 @@ if TYPE_CHECKING:
     from coflab.surrogate.quick_trend import QuickGuide
     from coflab.surrogate.similarity import Prior
 
-
-class KnownValues:
-    """A row of `width` values for each candidate that has been asked about."""
-
-    def __init__(self, width: int) -> None:
-        self._known = np.empty(0, int), np.empty((0, width))
-
-    def of(self, numbers: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Return (n, width) the values of these candidates. `compute` gets the new ids, in rising order."""
-        known, values = self._known
-        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
-        fresh = np.sort(numbers[is_new])
-        if len(fresh):
-            known = np.append(known, fresh)
-            order = np.argsort(known, kind="stable")
-            known, values = known[order], np.vstack([values, compute(fresh)])[order]
-            self._known = known, values  # In one assignment, since the pages' threads share it.
-        return values[np.searchsorted(known, numbers)]
-
-
 POOR = 1 / 3  # The share of the pool that the hypervolume's reference point beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
 
 ESTIMATES = ("predicted", "low", "high", "deviation")
 CONVINCING_LOG_ODDS = 2.0  # These log odds, about 7 to 1, show that an outside table follows structure.
+
+
+class _Fit(NamedTuple):
+    observations: Observations
+    options: tuple[str, int]  # The kind of model and the seed.
+    model: Model
 
 
 def forecast_for(
@@ -89,51 +78,6 @@ def forecast_for(
     )
     forecast.track = transactions.track
     return forecast
-
-
-class _Fit(NamedTuple):
-    observations: Observations
-    options: tuple[str, int]  # The kind of model and the seed.
-    model: Model
-
-
-class LatestFits:
-    """The latest surrogate of each objective, so that a change refits only what it bears on.
-
-    Nothing is taken over unless all its inputs are equal, so a fit never depends on the earlier ones.
-    """
-
-    def __init__(self) -> None:
-        self._latest: dict[str, _Fit] = {}
-
-    def model(
-        self, objective: Objective, space: Space, observations: Observations, kind: str, seed: int
-    ) -> Model:
-        """Return the surrogate of these observations, which is the latest one if they have not changed."""
-        from coflab.surrogate.ensemble import fit
-
-        latest = self._latest.get(objective.name)
-        if latest and is_same(latest.model.space, space):
-            if latest.options == (kind, seed) and is_same(latest.observations, observations):
-                return latest.model
-            # The surrogate keeps its scaled components and its tiers' models while these objects live.
-            space = latest.model.space
-            quick = [_earlier_copy(results, latest.observations.quick) for results in observations.quick]
-            observations = replace(observations, quick=tuple(quick))
-        # The old surrogate is freed first, or two would be held at once.
-        del latest
-        self._latest.pop(objective.name, None)
-        model = fit(space, observations, model=kind, seed=seed)
-        self._latest[objective.name] = _Fit(observations, (kind, seed), model)
-        return model
-
-
-def _earlier_copy(results: QuickResults, earlier: Sequence[QuickResults]) -> QuickResults:
-    """Return the object among `earlier` that holds the same values as `results`, or else `results` itself."""
-    for known in earlier:
-        if is_same(results, known):
-            return known
-    return results
 
 
 class Forecast:
@@ -539,3 +483,61 @@ def in_play(snapshot: Snapshot) -> set[str]:
     tested = [proposal.candidate for proposal in snapshot.quick_proposals]
     touched = np.array([*snapshot.latest_proposal, *snapshot.own, *tested], dtype=int)
     return {*snapshot.pool.routes(touched).tolist(), *map(route_of, snapshot.problem.linkages)}
+
+
+class LatestFits:
+    """The latest surrogate of each objective, so that a change refits only what it bears on.
+
+    Nothing is taken over unless all its inputs are equal, so a fit never depends on the earlier ones.
+    """
+
+    def __init__(self) -> None:
+        self._latest: dict[str, _Fit] = {}
+
+    def model(
+        self, objective: Objective, space: Space, observations: Observations, kind: str, seed: int
+    ) -> Model:
+        """Return the surrogate of these observations, which is the latest one if they have not changed."""
+        from coflab.surrogate.ensemble import fit
+
+        latest = self._latest.get(objective.name)
+        if latest and is_same(latest.model.space, space):
+            if latest.options == (kind, seed) and is_same(latest.observations, observations):
+                return latest.model
+            # The surrogate keeps its scaled components and its tiers' models while these objects live.
+            space = latest.model.space
+            quick = [_earlier_copy(results, latest.observations.quick) for results in observations.quick]
+            observations = replace(observations, quick=tuple(quick))
+        # The old surrogate is freed first, or two would be held at once.
+        del latest
+        self._latest.pop(objective.name, None)
+        model = fit(space, observations, model=kind, seed=seed)
+        self._latest[objective.name] = _Fit(observations, (kind, seed), model)
+        return model
+
+
+def _earlier_copy(results: QuickResults, earlier: Sequence[QuickResults]) -> QuickResults:
+    """Return the object among `earlier` that holds the same values as `results`, or else `results` itself."""
+    for known in earlier:
+        if is_same(results, known):
+            return known
+    return results
+
+
+class KnownValues:
+    """A row of `width` values for each candidate that has been asked about."""
+
+    def __init__(self, width: int) -> None:
+        self._known = np.empty(0, int), np.empty((0, width))
+
+    def of(self, numbers: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Return (n, width) the values of these candidates. `compute` gets the new ids, in rising order."""
+        known, values = self._known
+        is_new = np.searchsorted(known, numbers) == np.searchsorted(known, numbers, "right")
+        fresh = np.sort(numbers[is_new])
+        if len(fresh):
+            known = np.append(known, fresh)
+            order = np.argsort(known, kind="stable")
+            known, values = known[order], np.vstack([values, compute(fresh)])[order]
+            self._known = known, values  # In one assignment, since the pages' threads share it.
+        return values[np.searchsorted(known, numbers)]

@@ -1,4 +1,8 @@
-"""The arrays for COFs: the library's, and other labs' structures beside them."""
+"""The arrays for COFs: the library's, and other labs' structures beside them.
+
+Start at `CofEncoding`. It maps COFs to rows of features with `_Parts`, takes measured band edges from
+`_RecordedBands`, and encodes assay conditions with `ConditionColumns`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -36,223 +40,6 @@ from coflab.pool.encoding import (
     Trend,
 )
 
-EDGES = ("cb", "vb")
-
-
-class EdgePh(NamedTuple):
-    """The pH at which edges hold. It is `assumed` if their measurement stated none."""
-
-    ph: float
-    assumed: bool
-
-
-class KnownBands(NamedTuple):
-    """One structure's recorded bands, by their names in `BANDS`."""
-
-    values: dict[str, float]
-    at: EdgePh
-
-
-class RecordedBands:
-    """The recorded bands of each structure. The models see every edge at one pH, which is `common`."""
-
-    def __init__(
-        self, records: Sequence[BandEdges], standard: Conditions, structure: Callable[[Sample], Hashable]
-    ) -> None:
-        self._unstated = EdgePh(NEUTRAL_PH, assumed=True)
-        if standard.ph is not None:
-            self._unstated = EdgePh(standard.ph, assumed=True)
-        measured = [record for record in records if not record.computed]
-        uses = Counter(self._ph_of(record) for record in measured if _has_edge(record))
-        self.common = min(uses, key=lambda at: (-uses[at], self._distance(at)), default=self._unstated)
-        # Which given values are on the scale of each feature. DFT's count only until any is measured.
-        self.sources = dict.fromkeys(BANDS, "computed")
-        if any(map(_has_edge, measured)):
-            self.sources |= dict.fromkeys(EDGES, "measured")
-        if any(map(_gives_gap, measured)):
-            self.sources["gap"] = "measured"
-        grouped = defaultdict(list)
-        for record in records:
-            grouped[structure(record.sample)].append(record)
-        self.known = {key: known for key, group in grouped.items() if (known := self._known(group)).values}
-
-    def shift(self, at: EdgePh) -> float:
-        """Return what an edge measured `at` one pH gains at the common pH, if it is fixed against RHE."""
-        return NERNST_SLOPE * (at.ph - self.common.ph)
-
-    def shift_of(self, record: BandEdges) -> float:
-        """Return the `shift` for the pH at which a record was measured."""
-        return self.shift(self._ph_of(record))
-
-    def _known(self, records: list[BandEdges]) -> KnownBands:
-        """Average one structure's bands, preferring this lab's values and the pH nearest the assay's."""
-        given = {}
-        for band, source in self.sources.items():
-            on_scale = [record for record in records if record.computed == (source == "computed")]
-            given[band] = _own_first([record for record in on_scale if getattr(record, band) is not None])
-        with_edges = _own_first([record for band in EDGES for record in given[band]])
-        at = min(map(self._ph_of, with_edges), key=self._distance, default=self.common)
-        for band in EDGES:
-            given[band] = [record for record in given[band] if self._ph_of(record).ph == at.ph]
-        means = {
-            band: fmean(getattr(record, band) for record in given[band]) for band in given if given[band]
-        }
-        return KnownBands(values=means, at=at)
-
-    def _ph_of(self, record: BandEdges) -> EdgePh:
-        ph = record.conditions.ph
-        if record.computed:
-            return self.common
-        if ph is None:
-            return self._unstated
-        return EdgePh(ph, assumed=False)
-
-    def _distance(self, at: EdgePh) -> tuple[bool, float, float]:
-        """Return a key that sorts a stated pH before an assumed one, and then by nearness to the assay's."""
-        return at.assumed, abs(at.ph - self._unstated.ph), at.ph
-
-
-def _has_edge(record: BandEdges) -> bool:
-    return record.cb is not None or record.vb is not None
-
-
-def _gives_gap(record: BandEdges) -> bool:
-    return record.gap is not None or (record.cb is not None and record.vb is not None)
-
-
-def _own_first(records: list[BandEdges]) -> list[BandEdges]:
-    """Return this lab's own records, or all of them if it has none."""
-    return [record for record in records if not record.sample.source] or records
-
-
-class Parts:
-    """Maps COFs and samples to their parts, which are rows of the two sides' features.
-
-    Only the `routes` in play are covered, so a campaign of imines pays nothing for other linkages.
-    """
-
-    def __init__(
-        self, pool: CofLibrary, samples: Sequence[Sample], asked: Collection[str], track: Track
-    ) -> None:
-        self._pool = pool
-        samples = list(dict.fromkeys(samples))
-        numbers = np.array([entry.candidate for entry in samples if entry.candidate], dtype=int)
-        in_play = {*asked, *pool.routes(numbers).tolist()}
-        self.routes = [route for route in [*ROUTES, DRAWN] if route in in_play or route in (IMINE, DRAWN)]
-        self.is_varied = len(self.routes) > 2
-        amines, aldehydes, units = (
-            {entry.key: entry.smiles for entry in pool.by_role.get(role, ())} for role in (*SIDES, UNIT)
-        )
-        for sample in (entry for entry in samples if not entry.candidate):
-            if sample.unit:
-                units.setdefault(sample.structure, sample.unit)
-            elif sample.structure:
-                amine_key, aldehyde_key = sample.structure.split()
-                amines.setdefault(amine_key, sample.amine)
-                aldehydes.setdefault(aldehyde_key, sample.aldehyde)
-        self._index = [{key: row for row, key in enumerate(keys)} for keys in (amines, aldehydes, units)]
-        blocks = [block for block in pool.blocks.blocks if block.route in self.routes]
-        pieces = _pieces_by_monomer(pool, blocks)
-        listed = list(dict.fromkeys(piece for own_pieces in pieces.values() for piece in own_pieces))
-        self.features = CofFeatures(
-            [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
-        )
-        self._positions = np.array([entry.position for entry in pool.monomers])
-        self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
-        for (route, index), own_pieces in pieces.items():
-            for piece in own_pieces:
-                self._rows[route][index, piece.side] = self.features.piece_parts[piece]
-        self._blends = {block.first: self._blend(block.first) for block in blocks if block.ratio}
-        self._of_number = dict(
-            zip(numbers.tolist(), map(tuple, self.of_numbers(numbers).tolist()), strict=True)
-        )
-        self.of_sample = cache(self._of_sample)
-
-    def of_numbers(self, numbers: np.ndarray, *, partnered: bool = True) -> np.ndarray:
-        """Return (n, 2 or 3) parts. Unless `partnered`, a monomer has one row whatever it is linked to."""
-        codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
-        assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
-        ends = self._pool.indices(numbers)[:, [0, -1]]
-        parts = np.empty((len(numbers), 2), dtype=int)
-        for code in np.flatnonzero(np.bincount(codes)).tolist():
-            parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered=partnered)
-        for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
-            parts[row] = self._blends[numbers[row]]
-        if self.is_varied:
-            return np.column_stack([parts, codes])
-        return parts
-
-    def of_samples(self, samples: Sequence[Sample]) -> np.ndarray:
-        """Return (n, 2 or 3) parts. The third is the route, where there is more than the imine."""
-        width = 3 if self.is_varied else 2
-        return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, width)
-
-    def route_of(self, sample: Sample) -> str:
-        """Return a sample's route. One from outside the library is an imine or a drawn unit."""
-        if sample.candidate:
-            return self._pool.blocks.of(sample.candidate).route
-        if sample.unit:
-            return DRAWN
-        return IMINE
-
-    def _of_sample(self, sample: Sample) -> tuple[int, ...]:
-        if sample.candidate:
-            found = self._of_number.get(sample.candidate)
-            return found or tuple(self.of_numbers(np.array([sample.candidate]))[0].tolist())
-        if sample.unit:
-            parts = self.features.unit_parts(np.array([self._index[2][sample.structure]]))
-        else:
-            amines, aldehydes, _ = self._index
-            amine, aldehyde = sample.structure.split()
-            parts = self.features.parts(np.array([amines[amine]]), np.array([aldehydes[aldehyde]]))
-        if self.is_varied:
-            return (*parts[0].tolist(), self.routes.index(self.route_of(sample)))
-        return tuple(parts[0].tolist())
-
-    def _of_ends(self, route: str, ends: np.ndarray, *, partnered: bool = True) -> np.ndarray:
-        """Return (n, 2) parts for the (n, 2) monomers `ends`, which link by this route."""
-        first, last = self._positions[ends].T
-        if route == DRAWN:
-            return self.features.unit_parts(first)
-        if route != IMINE:
-            return self._rows[route][ends, [0, 1]]
-        if partnered:
-            return self.features.parts(first, last)
-        any_partner = np.zeros_like(first)
-        return np.column_stack(
-            [self.features.parts(first, any_partner)[:, 0], self.features.parts(any_partner, last)[:, 1]]
-        )
-
-    def _blend(self, number: int) -> tuple[int, int]:
-        """Return a mixture's parts: a blend of its pairs, each weighted by its share of the links."""
-        route, monomers, ratio, _ = self._pool.spec(number)
-        roles = [monomer.role for monomer in monomers]
-        indices = [*map(self._pool.index_of, monomers)]
-        mixed = [i for i, role in enumerate(roles) if roles.count(role) > 1]
-        other = [i for i in range(len(roles)) if i not in mixed]
-        ends = np.array([[indices[end] for end in sorted([i, *(other or [i])])] for i in mixed])
-        links = np.array([monomers[i].groups * ratio[i] for i in mixed])
-        return self.features.blend(self._of_ends(route, ends), links / links.sum())
-
-
-def _pieces_by_monomer(pool: CofLibrary, blocks: Sequence[Block]) -> dict[tuple[str, int], list[Piece]]:
-    """Return the pieces for each route and index of a monomer. Imines and drawn units need none."""
-    pieces = {}
-    for block in blocks:
-        if block.route in (IMINE, DRAWN):
-            continue
-        for id in chain(*block.choices):
-            index = pool.blocks.index[id]
-            pieces[block.route, index] = _pieces(block.route, pool.monomers[index])
-    return pieces
-
-
-def _pieces(route: str, monomer: Monomer) -> list[Piece]:
-    if len(sides(route)) == 1:
-        return [Piece(route, 0, ""), Piece(route, 1, monomer.smiles)]
-    return [Piece(route, sides(route).index(monomer.role), monomer.smiles)]
-
-
 BAND_NAMES = ("CB", "VB", "band gap")
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
 DRAWN_PRECEDENT = 0.7  # Its net is unknown to us, but not to the chemist who drew it.
@@ -261,6 +48,28 @@ TRENDS = (
     Trend("charge_disparity", "charge disparity (e)", 1, "high charge disparity", "charge disparity"),
     Trend("logp_per_atom", "MolLogP per heavy atom", -1, "low logP", "MolLogP"),
 )
+
+EDGES = ("cb", "vb")
+
+# For `ConditionColumns`.
+NAMED = 12  # The commonest agents and cocatalysts get a column each; the rest share one.
+OTHER_AGENT = "another agent"
+OTHER_COCATALYST = "another cocatalyst"
+HEAVY_LOADING = 10.0  # wt%. Like the other columns, that of the cocatalyst then runs from 0 to about 1.
+
+
+class _EdgePh(NamedTuple):
+    """The pH at which edges hold. It is `assumed` if their measurement stated none."""
+
+    ph: float
+    assumed: bool
+
+
+class _KnownBands(NamedTuple):
+    """One structure's recorded bands, by their names in `BANDS`."""
+
+    values: dict[str, float]
+    at: _EdgePh
 
 
 class CofEncoding(Encoding):
@@ -276,7 +85,9 @@ class CofEncoding(Encoding):
         if pool.problem.reaction.has_trends:
             self.trends = TRENDS
         recorded = [record.sample for record in [*known.measurements, *known.bands]]
-        self._parts = Parts(pool, recorded + [sample for sample, _ in known.asked], known.routes, known.track)
+        self._parts = _Parts(
+            pool, recorded + [sample for sample, _ in known.asked], known.routes, known.track
+        )
         self.features = self._parts.features
         self._columns = ConditionColumns(
             [known.standard, *(conditions for _, conditions in known.asked)],
@@ -292,7 +103,7 @@ class CofEncoding(Encoding):
             property_names=(*PROPERTY_NAMES, *BAND_NAMES),
             condition_names=self._columns.names,
         )
-        self._recorded = RecordedBands(known.bands, known.standard, self._parts.of_sample)
+        self._recorded = _RecordedBands(known.bands, known.standard, self._parts.of_sample)
 
     def rows(self, numbers: np.ndarray) -> Rows:
         """Return the rows of these COFs under the standard conditions."""
@@ -520,10 +331,204 @@ def _completed(known: dict[str, float], cb: float, vb: float, gap: float) -> tup
     return cb, vb, known.get("gap", vb - cb)
 
 
-NAMED = 12  # The commonest agents and cocatalysts get a column each; the rest share one.
-OTHER_AGENT = "another agent"
-OTHER_COCATALYST = "another cocatalyst"
-HEAVY_LOADING = 10.0  # wt%. Like the other columns, that of the cocatalyst then runs from 0 to about 1.
+class _Parts:
+    """Maps COFs and samples to their parts, which are rows of the two sides' features.
+
+    Only the `routes` in play are covered, so a campaign of imines pays nothing for other linkages.
+    """
+
+    def __init__(
+        self, pool: CofLibrary, samples: Sequence[Sample], asked: Collection[str], track: Track
+    ) -> None:
+        self._pool = pool
+        samples = list(dict.fromkeys(samples))
+        numbers = np.array([entry.candidate for entry in samples if entry.candidate], dtype=int)
+        in_play = {*asked, *pool.routes(numbers).tolist()}
+        self.routes = [route for route in [*ROUTES, DRAWN] if route in in_play or route in (IMINE, DRAWN)]
+        self.is_varied = len(self.routes) > 2
+        amines, aldehydes, units = (
+            {entry.key: entry.smiles for entry in pool.by_role.get(role, ())} for role in (*SIDES, UNIT)
+        )
+        for sample in (entry for entry in samples if not entry.candidate):
+            if sample.unit:
+                units.setdefault(sample.structure, sample.unit)
+            elif sample.structure:
+                amine_key, aldehyde_key = sample.structure.split()
+                amines.setdefault(amine_key, sample.amine)
+                aldehydes.setdefault(aldehyde_key, sample.aldehyde)
+        self._index = [{key: row for row, key in enumerate(keys)} for keys in (amines, aldehydes, units)]
+        blocks = [block for block in pool.blocks.blocks if block.route in self.routes]
+        pieces = _pieces_by_monomer(pool, blocks)
+        listed = list(dict.fromkeys(piece for own_pieces in pieces.values() for piece in own_pieces))
+        self.features = CofFeatures(
+            [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
+        )
+        self._positions = np.array([entry.position for entry in pool.monomers])
+        self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
+        for (route, index), own_pieces in pieces.items():
+            for piece in own_pieces:
+                self._rows[route][index, piece.side] = self.features.piece_parts[piece]
+        self._blends = {block.first: self._blend(block.first) for block in blocks if block.ratio}
+        self._of_number = dict(
+            zip(numbers.tolist(), map(tuple, self.of_numbers(numbers).tolist()), strict=True)
+        )
+        self.of_sample = cache(self._of_sample)
+
+    def of_numbers(self, numbers: np.ndarray, *, partnered: bool = True) -> np.ndarray:
+        """Return (n, 2 or 3) parts. Unless `partnered`, a monomer has one row whatever it is linked to."""
+        codes = self._pool.by_block(lambda block: [*self.routes, block.route].index(block.route), numbers)
+        assert codes.max(initial=0) < len(self.routes), "this linkage was not asked for"
+        ends = self._pool.indices(numbers)[:, [0, -1]]
+        parts = np.empty((len(numbers), 2), dtype=int)
+        for code in np.flatnonzero(np.bincount(codes)).tolist():
+            parts[codes == code] = self._of_ends(self.routes[code], ends[codes == code], partnered=partnered)
+        for row in np.flatnonzero(np.isin(numbers, list(self._blends))):
+            parts[row] = self._blends[numbers[row]]
+        if self.is_varied:
+            return np.column_stack([parts, codes])
+        return parts
+
+    def of_samples(self, samples: Sequence[Sample]) -> np.ndarray:
+        """Return (n, 2 or 3) parts. The third is the route, where there is more than the imine."""
+        width = 3 if self.is_varied else 2
+        return np.array([*map(self.of_sample, samples)], dtype=int).reshape(-1, width)
+
+    def route_of(self, sample: Sample) -> str:
+        """Return a sample's route. One from outside the library is an imine or a drawn unit."""
+        if sample.candidate:
+            return self._pool.blocks.of(sample.candidate).route
+        if sample.unit:
+            return DRAWN
+        return IMINE
+
+    def _of_sample(self, sample: Sample) -> tuple[int, ...]:
+        if sample.candidate:
+            found = self._of_number.get(sample.candidate)
+            return found or tuple(self.of_numbers(np.array([sample.candidate]))[0].tolist())
+        if sample.unit:
+            parts = self.features.unit_parts(np.array([self._index[2][sample.structure]]))
+        else:
+            amines, aldehydes, _ = self._index
+            amine, aldehyde = sample.structure.split()
+            parts = self.features.parts(np.array([amines[amine]]), np.array([aldehydes[aldehyde]]))
+        if self.is_varied:
+            return (*parts[0].tolist(), self.routes.index(self.route_of(sample)))
+        return tuple(parts[0].tolist())
+
+    def _of_ends(self, route: str, ends: np.ndarray, *, partnered: bool = True) -> np.ndarray:
+        """Return (n, 2) parts for the (n, 2) monomers `ends`, which link by this route."""
+        first, last = self._positions[ends].T
+        if route == DRAWN:
+            return self.features.unit_parts(first)
+        if route != IMINE:
+            return self._rows[route][ends, [0, 1]]
+        if partnered:
+            return self.features.parts(first, last)
+        any_partner = np.zeros_like(first)
+        return np.column_stack(
+            [self.features.parts(first, any_partner)[:, 0], self.features.parts(any_partner, last)[:, 1]]
+        )
+
+    def _blend(self, number: int) -> tuple[int, int]:
+        """Return a mixture's parts: a blend of its pairs, each weighted by its share of the links."""
+        route, monomers, ratio, _ = self._pool.spec(number)
+        roles = [monomer.role for monomer in monomers]
+        indices = [*map(self._pool.index_of, monomers)]
+        mixed = [i for i, role in enumerate(roles) if roles.count(role) > 1]
+        other = [i for i in range(len(roles)) if i not in mixed]
+        ends = np.array([[indices[end] for end in sorted([i, *(other or [i])])] for i in mixed])
+        links = np.array([monomers[i].groups * ratio[i] for i in mixed])
+        return self.features.blend(self._of_ends(route, ends), links / links.sum())
+
+
+def _pieces_by_monomer(pool: CofLibrary, blocks: Sequence[Block]) -> dict[tuple[str, int], list[Piece]]:
+    """Return the pieces for each route and index of a monomer. Imines and drawn units need none."""
+    pieces = {}
+    for block in blocks:
+        if block.route in (IMINE, DRAWN):
+            continue
+        for id in chain(*block.choices):
+            index = pool.blocks.index[id]
+            pieces[block.route, index] = _pieces(block.route, pool.monomers[index])
+    return pieces
+
+
+def _pieces(route: str, monomer: Monomer) -> list[Piece]:
+    if len(sides(route)) == 1:
+        return [Piece(route, 0, ""), Piece(route, 1, monomer.smiles)]
+    return [Piece(route, sides(route).index(monomer.role), monomer.smiles)]
+
+
+class _RecordedBands:
+    """The recorded bands of each structure. The models see every edge at one pH, which is `common`."""
+
+    def __init__(
+        self, records: Sequence[BandEdges], standard: Conditions, structure: Callable[[Sample], Hashable]
+    ) -> None:
+        self._unstated = _EdgePh(NEUTRAL_PH, assumed=True)
+        if standard.ph is not None:
+            self._unstated = _EdgePh(standard.ph, assumed=True)
+        measured = [record for record in records if not record.computed]
+        uses = Counter(self._ph_of(record) for record in measured if _has_edge(record))
+        self.common = min(uses, key=lambda at: (-uses[at], self._distance(at)), default=self._unstated)
+        # Which given values are on the scale of each feature. DFT's count only until any is measured.
+        self.sources = dict.fromkeys(BANDS, "computed")
+        if any(map(_has_edge, measured)):
+            self.sources |= dict.fromkeys(EDGES, "measured")
+        if any(map(_gives_gap, measured)):
+            self.sources["gap"] = "measured"
+        grouped = defaultdict(list)
+        for record in records:
+            grouped[structure(record.sample)].append(record)
+        self.known = {key: known for key, group in grouped.items() if (known := self._known(group)).values}
+
+    def shift(self, at: _EdgePh) -> float:
+        """Return what an edge measured `at` one pH gains at the common pH, if it is fixed against RHE."""
+        return NERNST_SLOPE * (at.ph - self.common.ph)
+
+    def shift_of(self, record: BandEdges) -> float:
+        """Return the `shift` for the pH at which a record was measured."""
+        return self.shift(self._ph_of(record))
+
+    def _known(self, records: list[BandEdges]) -> _KnownBands:
+        """Average one structure's bands, preferring this lab's values and the pH nearest the assay's."""
+        given = {}
+        for band, source in self.sources.items():
+            on_scale = [record for record in records if record.computed == (source == "computed")]
+            given[band] = _own_first([record for record in on_scale if getattr(record, band) is not None])
+        with_edges = _own_first([record for band in EDGES for record in given[band]])
+        at = min(map(self._ph_of, with_edges), key=self._distance, default=self.common)
+        for band in EDGES:
+            given[band] = [record for record in given[band] if self._ph_of(record).ph == at.ph]
+        means = {
+            band: fmean(getattr(record, band) for record in given[band]) for band in given if given[band]
+        }
+        return _KnownBands(values=means, at=at)
+
+    def _ph_of(self, record: BandEdges) -> _EdgePh:
+        ph = record.conditions.ph
+        if record.computed:
+            return self.common
+        if ph is None:
+            return self._unstated
+        return _EdgePh(ph, assumed=False)
+
+    def _distance(self, at: _EdgePh) -> tuple[bool, float, float]:
+        """Return a key that sorts a stated pH before an assumed one, and then by nearness to the assay's."""
+        return at.assumed, abs(at.ph - self._unstated.ph), at.ph
+
+
+def _has_edge(record: BandEdges) -> bool:
+    return record.cb is not None or record.vb is not None
+
+
+def _gives_gap(record: BandEdges) -> bool:
+    return record.gap is not None or (record.cb is not None and record.vb is not None)
+
+
+def _own_first(records: list[BandEdges]) -> list[BandEdges]:
+    """Return this lab's own records, or all of them if it has none."""
+    return [record for record in records if not record.sample.source] or records
 
 
 class ConditionColumns:

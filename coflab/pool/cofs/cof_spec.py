@@ -1,7 +1,7 @@
 """A COF as its route and monomers, and the map between those and its number.
 
-Numbers are stored as blocks. A block numbers every combination of some lists of monomers in row-major order,
-so a library of a million COFs takes a few rows.
+`combined` checks some monomers and returns their `CofSpec`. `Blocks` holds the numbers: a block numbers every
+combination of some lists of monomers in row-major order, so a library of a million COFs takes a few rows.
 """
 
 import re
@@ -58,25 +58,9 @@ class CofSpec(NamedTuple):
         return self.route, frozenset(zip(keys, self.ratio or (0, 0), strict=False))
 
 
-def qualifier(route: str, ratio: Sequence[int]) -> str:
-    """Return, in brackets, what a list of the monomers would leave unsaid: a conversion or a ratio."""
-    is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
-    details = []
-    if not is_plain:
-        details.append(route)
-    if ratio:
-        details.append(":".join(map(str, ratio)))
-    if not details:
-        return ""
-    return f"({', '.join(details)})"
-
-
-def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
-    """Return the library's own monomers and the ratio, in the order in which a block lists them."""
-    monomers = [by_key[monomer.key] for monomer in cof.monomers]
-    roles = sides(cof.route)
-    order = sorted(range(len(monomers)), key=lambda i: (roles.index(monomers[i].role), monomers[i].position))
-    return [monomers[i] for i in order], [cof.ratio[i] for i in order if cof.ratio]
+class _Reactant(NamedTuple):
+    role: str
+    kind: str
 
 
 def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str = "") -> CofSpec:
@@ -92,11 +76,6 @@ def combined(monomers: Sequence[Monomer], linkage: str | None = None, ratio: str
         ratio=tuple(shares[i] for i in order if shares),
         notes=notes,
     )
-
-
-class _Reactant(NamedTuple):
-    role: str
-    kind: str
 
 
 @lru_cache(maxsize=1024)
@@ -162,6 +141,27 @@ def _read_ratio(text: str) -> list[int]:
         raise LabError(f"Cannot use the ratio '{text[:80]}'.", "Give moles above zero, as in 1:3 or 8:3:9.")
     denominator = lcm(*(part.denominator for part in parts))
     return [int(part * denominator) for part in parts]
+
+
+def qualifier(route: str, ratio: Sequence[int]) -> str:
+    """Return, in brackets, what a list of the monomers would leave unsaid: a conversion or a ratio."""
+    is_plain = route == DRAWN or (len(sides(route)) > 1 and not ROUTES[route].converts)
+    details = []
+    if not is_plain:
+        details.append(route)
+    if ratio:
+        details.append(":".join(map(str, ratio)))
+    if not details:
+        return ""
+    return f"({', '.join(details)})"
+
+
+def in_order(cof: CofSpec, by_key: Mapping[str, Monomer]) -> tuple[list[Monomer], list[int]]:
+    """Return the library's own monomers and the ratio, in the order in which a block lists them."""
+    monomers = [by_key[monomer.key] for monomer in cof.monomers]
+    roles = sides(cof.route)
+    order = sorted(range(len(monomers)), key=lambda i: (roles.index(monomers[i].role), monomers[i].position))
+    return [monomers[i] for i in order], [cof.ratio[i] for i in order if cof.ratio]
 
 
 class Blocks:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 import numpy as np
 
 from coflab.chem import linkages
-from coflab.chem.catalogue import published_namesake
+from coflab.chem.catalogue import index, published_as, published_namesake, skeleton
 from coflab.chem.chemical_rules import MISFIT, rule_bits, rule_matches
 from coflab.chem.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
@@ -222,15 +222,11 @@ class CofLibrary(Pool):
 
     def making(self, number: int) -> Making:
         """Return the papers that report a COF, and the usual recipe."""
-        from coflab.chem.catalogue import published_as
-
         cof = self.spec(number)
         return Making(published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof))
 
     def is_published(self) -> np.ndarray:
         """Return a (size,) mask of the COFs in the index of published ones, matched by skeleton."""
-        from coflab.chem.catalogue import index, skeleton
-
         alike: dict[str, list[Monomer]] = {}
         for monomer in self.monomers:
             alike.setdefault(skeleton(monomer.key), []).append(monomer)

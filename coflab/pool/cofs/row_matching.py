@@ -1,7 +1,10 @@
 """Which COF a row of a results file means, by its id, its structure or a paper's name for it.
 
-Papers reuse short names, and some look like our ids. So a name is taken only where its DOI, the group's own
-word, or the name itself leaves no doubt. The group's tables outrank coflab's index.
+`CofRows` finds each row's COF, and `check_ids` refuses a column of ids that clearly means something else.
+
+`_CitedNames` reads the names in another lab's table. Papers reuse short names, and some look like our ids. So
+a name is taken only where its DOI, the group's own word, or the name itself leaves no doubt. The group's
+tables outrank coflab's index.
 """
 
 import json
@@ -15,7 +18,6 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from coflab.chem import catalogue
-from coflab.chem.catalogue import published_namesake
 from coflab.chem.linkages import ALDEHYDE, AMINE, DRAWN, answers_to, read_linkage
 from coflab.chem.monomer_names import spelling
 from coflab.db.rows import Name
@@ -29,21 +31,69 @@ from coflab.pool.cofs.naming import Citation, Naming, split_cof
 from coflab.sheets.results.result_row import ResultRow
 from coflab.sheets.table.read_table import Table
 
+LISTED = 20
+LONGEST_ABBREVIATION = 12
+NAMESAKE_SHARE = 0.25  # By chance, one id in 500 of the built-in library has a namesake.
+TELLING = 42  # A lower number is also what anyone would pick first.
+COUNTED_ROWS = 3
+MOST_EXAMPLES = 3
+
+_MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
+_SAMPLE_CODE = re.compile(r"(?i)(sample|batch|run|lot|rep|[a-z]{1,3})?[-_ #]*([0-9].*)?")
+# The cells of a row that name its material. Rows that agree in these are about one COF.
+_naming_cells = attrgetter(
+    "id", "name", "doi", "amine", "aldehyde", "monomers", "unit", "linkage", "ratio", "places", "control"
+)
+
 GIVE_MONOMERS = 'Give its monomers in that row, under "amine" and "aldehyde".'
 
 
-def names_to_store(pool: CofLibrary, source: str, citations: Iterable[Citation]) -> list[Name]:
-    """Return the published names that a table teaches the campaign. One with no DOI may be any vial's."""
-    meanings: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
-    for name, doi, cof in citations:
-        if is_doi(doi) and cof_number(name) is None:
-            meanings[name][doi, cof] = None
-    names = [Name(CITED + source, name, json.dumps(list(cofs))) for name, cofs in meanings.items()]
-    stored = set(pool.names_of(CITED + source))
-    return [name for name in names if name not in stored]
+class _CofCells(NamedTuple):
+    """The cells that say which COF a row is about."""
+
+    id: str
+    amine: str
+    aldehyde: str
+    others: tuple[str, ...]
+    unit: str
+    linkage: str
+    ratio: str
+    places: tuple[int, ...]
+
+    @classmethod
+    def of(cls, row: ResultRow) -> "_CofCells":
+        """Return those cells of a row of results."""
+        places = row.places if row.ratio else ()  # The columns' order matters only to a ratio.
+        return cls(row.id, row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio, places)
+
+    @property
+    def placed(self) -> list[tuple[str, str]]:
+        """Each monomer with the role that its column names, if any, in the order of the sheet."""
+        if not (self.amine or self.aldehyde or self.others):
+            return []
+        cells = [(self.amine, AMINE), (self.aldehyde, ALDEHYDE), *((cell, "") for cell in self.others)]
+        cells = [entry for entry in cells if entry[0]]
+        if self.places:
+            cells = [entry for _, entry in sorted(zip(self.places, cells, strict=True))]
+        return [(word, role) for cell, role in cells for word in split_cof(cell)[0]]
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether the row gives monomers or a repeat unit."""
+        return bool(self.words or self.unit)
+
+    @property
+    def words(self) -> list[str]:
+        """The monomers as they are written."""
+        return [word for word, _ in self.placed]
+
+    @property
+    def columns(self) -> list[str]:
+        """The role that each monomer's column names, or a blank."""
+        return [role for _, role in self.placed]
 
 
-class CitedNames:
+class _CitedNames:
     """Reads the names of one outside table.
 
     `citations` are its rows with a structure, and `bare` holds the name and DOI of each row without one.
@@ -100,66 +150,6 @@ class CitedNames:
         return Ambiguous(cause, GIVE_MONOMERS, doubt=Doubt(name))
 
 
-LISTED = 20
-LONGEST_ABBREVIATION = 12
-NAMESAKE_SHARE = 0.25  # By chance, one id in 500 of the built-in library has a namesake.
-TELLING = 42  # A lower number is also what anyone would pick first.
-COUNTED_ROWS = 3
-MOST_EXAMPLES = 3
-
-_MATERIAL = re.compile(r"COF|CTF|^Tp[A-Z-]|^[A-Z][A-Za-z]*[A-Z][a-z]*[-+ ]+[A-Z][A-Za-z]*[A-Z]")
-_SAMPLE_CODE = re.compile(r"(?i)(sample|batch|run|lot|rep|[a-z]{1,3})?[-_ #]*([0-9].*)?")
-# The cells of a row that name its material. Rows that agree in these are about one COF.
-_naming_cells = attrgetter(
-    "id", "name", "doi", "amine", "aldehyde", "monomers", "unit", "linkage", "ratio", "places", "control"
-)
-
-
-class CofCells(NamedTuple):
-    """The cells that say which COF a row is about."""
-
-    id: str
-    amine: str
-    aldehyde: str
-    others: tuple[str, ...]
-    unit: str
-    linkage: str
-    ratio: str
-    places: tuple[int, ...]
-
-    @classmethod
-    def of(cls, row: ResultRow) -> "CofCells":
-        """Return those cells of a row of results."""
-        places = row.places if row.ratio else ()  # The columns' order matters only to a ratio.
-        return cls(row.id, row.amine, row.aldehyde, row.monomers, row.unit, row.linkage, row.ratio, places)
-
-    @property
-    def placed(self) -> list[tuple[str, str]]:
-        """Each monomer with the role that its column names, if any, in the order of the sheet."""
-        if not (self.amine or self.aldehyde or self.others):
-            return []
-        cells = [(self.amine, AMINE), (self.aldehyde, ALDEHYDE), *((cell, "") for cell in self.others)]
-        cells = [entry for entry in cells if entry[0]]
-        if self.places:
-            cells = [entry for _, entry in sorted(zip(self.places, cells, strict=True))]
-        return [(word, role) for cell, role in cells for word in split_cof(cell)[0]]
-
-    @property
-    def has_structure(self) -> bool:
-        """Whether the row gives monomers or a repeat unit."""
-        return bool(self.words or self.unit)
-
-    @property
-    def words(self) -> list[str]:
-        """The monomers as they are written."""
-        return [word for word, _ in self.placed]
-
-    @property
-    def columns(self) -> list[str]:
-        """The role that each monomer's column names, or a blank."""
-        return [role for _, role in self.placed]
-
-
 class CofRows:
     """The `RowIdentifier` of a COF library. Sheets repeat themselves, so every look-up is cached."""
 
@@ -207,7 +197,7 @@ class CofRows:
 
     def _unnamed_sample(self, row: ResultRow) -> Sample:
         """Return the row's sample as it would be with no name of its own."""
-        cells = CofCells.of(row)
+        cells = _CofCells.of(row)
         if self._source and not cells.has_structure:
             sample = self._outside_by_name(row.name or row.id, row.doi, row.linkage)
         else:
@@ -224,13 +214,13 @@ class CofRows:
         Another lab's COF gets no id, but its published name is remembered.
         """
         rows = (row for row in self._rows if not (row.control or self._adds_nothing(row)))
-        named = dict.fromkeys((CofCells.of(row), row.name) for row in rows)
+        named = dict.fromkeys((_CofCells.of(row), row.name) for row in rows)
         if words := {word for cells, _ in named for word in cells.words}:
             self._naming.monomers.prepare(words)
         if self._source:
-            return Growth(names=names_to_store(self._pool, self._source, self._citations))
-        cofs: dict[CofCells, CofSpec] = {}
-        missing: dict[CofCells, CofSpec] = {}
+            return Growth(names=_names_to_store(self._pool, self._source, self._citations))
+        cofs: dict[_CofCells, CofSpec] = {}
+        missing: dict[_CofCells, CofSpec] = {}
         for cells, name in named:
             if name or cof_number(cells.id) is None:
                 with suppress(LabError):
@@ -257,7 +247,7 @@ class CofRows:
 
     def _adds_nothing(self, row: ResultRow) -> bool:
         """Return whether a row of our own has just an id or the like, which is no new COF's."""
-        if self._source or row.name or not row.id or any(CofCells.of(row)[1:]):
+        if self._source or row.name or not row.id or any(_CofCells.of(row)[1:]):
             return False
         try:
             return cof_number(row.id) is not None or bool(self._pool.number_for(self._naming.cof(row.id)))
@@ -265,7 +255,7 @@ class CofRows:
             return True
 
     def _given_names(
-        self, named: Iterable[tuple[CofCells, str]], cofs: Mapping[CofCells, CofSpec]
+        self, named: Iterable[tuple[_CofCells, str]], cofs: Mapping[_CofCells, CofSpec]
     ) -> Iterator[tuple[str, CofSpec]]:
         """Yield each name that a row gives its COF, in the column of names or in that of ids."""
         for cells, name in named:
@@ -276,7 +266,7 @@ class CofRows:
             if cells.id and self._is_new_name(cells):
                 yield cells.id, cofs[cells]
 
-    def _is_new_name(self, cells: CofCells) -> bool:
+    def _is_new_name(self, cells: _CofCells) -> bool:
         return cells.has_structure and cof_number(cells.id) is None and len(split_cof(cells.id)[0]) == 1
 
     @cached_property
@@ -284,7 +274,7 @@ class CofRows:
         """The rows of an outside table that give both a name and a structure."""
         citations = []
         for name, doi, cells in dict.fromkeys(
-            (row.name or row.id, row.doi, CofCells.of(row)) for row in self._rows
+            (row.name or row.id, row.doi, _CofCells.of(row)) for row in self._rows
         ):
             if name and cells.has_structure:
                 with suppress(LabError):
@@ -292,9 +282,9 @@ class CofRows:
         return citations
 
     @cached_property
-    def _cited_names(self) -> CitedNames:
-        bare = ((row.name or row.id, row.doi) for row in self._rows if not CofCells.of(row).has_structure)
-        return CitedNames(self._pool, self._naming, self._citations, bare)
+    def _cited_names(self) -> _CitedNames:
+        bare = ((row.name or row.id, row.doi) for row in self._rows if not _CofCells.of(row).has_structure)
+        return _CitedNames(self._pool, self._naming, self._citations, bare)
 
     def _find_outside_by_name(self, name: str, doi: str, linkage: str) -> Sample:
         if not name:
@@ -305,14 +295,14 @@ class CofRows:
             self._names_read[name] = cof.title
         return self._pool.outside_sample(cof)
 
-    def _find_sample(self, cells: CofCells) -> Sample:
+    def _find_sample(self, cells: _CofCells) -> Sample:
         if self._source:
             return self._outside(cells)
         if cells.id and not any(cells[1:]):
             return Sample(self._naming.find(cells.id))
         return Sample(self._pool.number(self._cof(cells)))
 
-    def _find_cof(self, cells: CofCells) -> CofSpec:
+    def _find_cof(self, cells: _CofCells) -> CofSpec:
         """Return a row's COF. Another lab's id is ignored beside a structure, as it may collide with ours."""
         pool = self._pool
         is_id = cof_number(cells.id) is not None
@@ -345,7 +335,7 @@ class CofRows:
         self._note_abbreviations(cells, cof)
         return cof
 
-    def _note_abbreviations(self, cells: CofCells, cof: CofSpec) -> None:
+    def _note_abbreviations(self, cells: _CofCells, cof: CofSpec) -> None:
         for word in cells.words:
             if len(word) > LONGEST_ABBREVIATION:
                 continue
@@ -354,10 +344,10 @@ class CofRows:
             if monomer and word not in (monomer.smiles, monomer.name):
                 self._read[word] = monomer.name
 
-    def _drawn(self, cells: CofCells) -> CofSpec:
+    def _drawn(self, cells: _CofCells) -> CofSpec:
         return self._naming.drawn(cells.unit, cells.linkage, capped=bool(self._source or cells.words))
 
-    def _named(self, cells: CofCells) -> CofSpec:
+    def _named(self, cells: _CofCells) -> CofSpec:
         return self._naming.cof(cells.id, self._linkage(cells.linkage))
 
     def _options(self, word: str) -> list[object]:
@@ -366,7 +356,7 @@ class CofRows:
             return [*lookup.remembered(word), *lookup.meanings(word)]
         return []
 
-    def _agrees(self, cof: CofSpec, cells: CofCells) -> bool:
+    def _agrees(self, cof: CofSpec, cells: _CofCells) -> bool:
         """Return whether each monomer that the row gives is one of the COF's, in its own column."""
         if cells.unit and not cells.words:
             return cells.unit == framework_of(cof).repeat_unit
@@ -382,7 +372,7 @@ class CofRows:
                     self._notes.append(f"Warning: {quoted(word)} beside {cells.id} names no monomer.")
         return True
 
-    def _by_structure(self, cells: CofCells, named: CofSpec | None) -> CofSpec:
+    def _by_structure(self, cells: _CofCells, named: CofSpec | None) -> CofSpec:
         if named:
             with suppress(LabError):
                 if not cells.words and self._drawn(cells).identity == named.identity:
@@ -399,7 +389,7 @@ class CofRows:
             _, linkage, ratio = split_cof(cells.others[0])
         return self._naming.of(cells.words, self._linkage(cells.linkage) or linkage, ratio, cells.columns)
 
-    def _in_ratio(self, cof: CofSpec, cells: CofCells, *, is_fixed: bool) -> CofSpec:
+    def _in_ratio(self, cof: CofSpec, cells: _CofCells, *, is_fixed: bool) -> CofSpec:
         typed, _, its_ratio = split_cof(cells.id)
         # The ratio is in the order of the row's monomers, or else of those in its id, or else of the COF's.
         given = cells.placed
@@ -515,7 +505,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
             f"first would be {_described(pool, rows[min(rows.keys() - {0})])}.",
             f'Give each COF\'s id from `lab screen`, or its monomers under "amine" and "aldehyde". {vouch}',
         )
-    namesakes = [n for n, row in strange.items() if not row.id.isdigit() and published_namesake(n)]
+    namesakes = [n for n, row in strange.items() if not row.id.isdigit() and catalogue.published_namesake(n)]
     is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
     others = {row.id for row in table.rows if row.id and number_of(row.id) is None}
     if is_common or (namesakes and any(map(catalogue.named, others))):
@@ -551,3 +541,14 @@ def _described(pool: Pool, row: ResultRow) -> str:
     if 1 <= number <= pool.size:
         return str(pool.candidate(number))
     return "no COF"
+
+
+def _names_to_store(pool: CofLibrary, source: str, citations: Iterable[Citation]) -> list[Name]:
+    """Return the published names that a table teaches the campaign. One with no DOI may be any vial's."""
+    meanings: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
+    for name, doi, cof in citations:
+        if is_doi(doi) and cof_number(name) is None:
+            meanings[name][doi, cof] = None
+    names = [Name(CITED + source, name, json.dumps(list(cofs))) for name, cofs in meanings.items()]
+    stored = set(pool.names_of(CITED + source))
+    return [name for name in names if name not in stored]

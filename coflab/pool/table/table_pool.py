@@ -1,9 +1,9 @@
 """The pool of a campaign on a user's table or on ranges, and which of its rows a result belongs to.
 
-Modules that need RDKit, pandas or SciPy are imported only when they are used, to keep light commands quick.
+`TablePool` is a table, and `RangePool` has continuous ranges, which may be crossed with the rows of a table.
+Those rows are called bases, and are stored with negative numbers.
 
-The ranges may be crossed with the rows of a table. Those rows are called bases, and are stored with negative
-numbers.
+Modules that need RDKit, pandas or SciPy are imported only when they are used, to keep light commands quick.
 """
 
 import math
@@ -36,162 +36,18 @@ from coflab.wording import counted, exact
 LISTED = 20
 ROUNDING = 0.01  # A setting may be written down with fewer digits than the pool has.
 
-
-class TableRows:
-    """The `RowIdentifier` of a user's pool. `complete` fills in what a row of results leaves unsaid."""
-
-    def __init__(self, pool: CandidateTable, source: str, complete: Callable[[ResultRow], ResultRow]) -> None:
-        self._pool = pool
-        self._source = source
-        self._complete = complete
-        self._renamed: list[str] = []
-
-    @property
-    def notes(self) -> list[str]:
-        """A remark on the rows whose ids were unknown, and which were matched by their other columns."""
-        if not self._renamed:
-            return []
-        return [
-            f"Matched by the pool's columns, as the ids are unknown: {', '.join(self._renamed[:LISTED])}."
-        ]
-
-    def __call__(self, row: ResultRow) -> Sample:
-        """Return the sample that a row of results is about."""
-        if self._source and not (row.rate or row.failure):
-            return Sample(None)
-        row = self._complete(row)
-        number = _candidate(self._pool, row, outside=bool(self._source))
-        if self._source:
-            return Sample(number, row.sample, self._source, row.doi)
-        if row.id and not self._pool.number_of(row.id):
-            self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
-        return Sample(number, row.sample)
-
-
-def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
-    """Return the number of a result's row. The ids of an `outside` source yield to its other columns."""
-    named = pool.number_of(row.id)
-    if not row.parts or (named and fits(pool, named, row.parts)):
-        return pool.find(row.id)
-    given = " + ".join(_part_text(pool, name, part) for name, part in row.parts.items())
-    if named and not outside:
-        fix = "Mend one of them."
-        if pool.problem.ranges:
-            fix = "Mend one of them, or clear the id if it was run at another point."
-        raise LabError(
-            f"the id and the other columns disagree: {pool.label(named)} is "
-            f"{pool.candidate(named).title} here, not {given}.",
-            fix,
-        )
-    found = pool.matching(row.parts)
-    if found and len(set(pool.twins[[number - 1 for number in found]])) == 1:
-        return found[0]
-    if missing := _missing(pool, row, optional_too=bool(found)):
-        raise LabError(
-            f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
-        )
-    where = "the pool"
-    if pool.problem.ranges:
-        where += " and its ranges"
-    raise LabError(
-        f"{given} is not in {where}.",
-        "To add it with its result, pass $grow. If it is another lab's, name that with $source NAME.",
-    )
-
-
-def _part_text(pool: CandidateTable, name: str, part: str | float) -> str:
-    if name in pool.by_role:
-        return f"{part}"
-    if isinstance(part, str):
-        return f"{name} {part}"
-    return f"{name} {exact(part)}"
-
-
-def rows_for_results(pool: CandidateTable, table: Table[ResultRow], *, outside: bool) -> Growth:
-    """Return new rows for the candidates that the results describe in full and the pool lacks.
-
-    Those of an `outside` source get an availability of zero, so they are never proposed.
-    """
-    new: dict[Hashable, CandidateRow] = {}
-    seen = {name: Labels(name, labels.stored) for name, labels in pool.labels.items()}
-    for row in map(pool.blanks_in(table), table.rows):
-        if _missing(pool, row) or (pool.is_taken(row.id) and not outside) or (outside and not row.rate):
-            continue
-        with suppress(LabError):  # A bad SMILES is reported with the other faults of the file.
-            if not pool.matching(row.parts):
-                key, candidate = _new_row(pool, row, seen, outside=outside)
-                new.setdefault(key, candidate)
-    if not new:
-        return Growth()
-    from coflab.pool.table.adding_rows import checked_pool
-
-    rows = Table(name=table.name, rows=list(new.values()), problems=[], warnings=[], reading=table.reading)
-    growth = checked_pool(rows, pool)
-    if outside:
-        offered = "never to be proposed"
-    else:
-        offered = "as candidates"
-    notes = [f"{counted(len(new), 'row')} not in the pool joined it, {offered}."]
-    if added := [f"{label.role} {label.name}" for label in growth.monomers if label.role in pool.labels]:
-        notes.append(f"New labels: {', '.join(added[:LISTED])}.")
-    return replace(growth, notes=notes)
-
-
-def _new_row(
-    pool: CandidateTable, row: ResultRow, seen: Mapping[str, Labels], *, outside: bool
-) -> tuple[Hashable, CandidateRow]:
-    """Return a key that every spelling of a result's candidate shares, and the candidate as a row."""
-    from coflab.pool.table.adding_rows import identified
-
-    problem = pool.problem
-    molecules = {role: _smiles(pool, role, str(row.parts[role])) for role in problem.roles}
-    labels = {name: str(row.parts.get(name, "")) for name in problem.categorical}
-    numbers = {name: float(row.parts[name]) for name in problem.numeric}
-    codes = [seen[name].add(text or BLANK) for name, text in labels.items()]
-    key = (*map(identified, molecules.values()), *codes, *numbers.values())
-    id, availability = row.id, 1
-    if outside:
-        id, availability = "", 0
-    return key, CandidateRow(
-        line=row.line,
-        id=id,
-        molecules=molecules,
-        numbers=numbers | dict.fromkeys(problem.known, nan),
-        availability=availability,
-        labels=labels,
-    )
-
-
-def _smiles(pool: CandidateTable, role: str, written: str) -> str:
-    position = pool.code_of(role, written)
-    if position is None:
-        return written
-    return pool.by_role[role][int(position)].smiles
-
-
-def _missing(pool: CandidateTable, row: ResultRow, *, optional_too: bool = False) -> list[str]:
-    """Return the inputs, in quotes, that a result does not give."""
-    needed = (name for name in pool.problem.inputs if optional_too or name not in pool.problem.optional)
-    return [f'"{name}"' for name in needed if name not in row.parts]
-
-
-def fits(pool: CandidateTable, number: int, parts: Mapping[str, str | float]) -> bool:
-    """Return whether the inputs that a result gives agree with the pool's row `number`.
-
-    A number may have been rounded, unless it is exactly that of some other row and not of this one.
-    """
-    held = dict(zip(pool.problem.inputs, pool.rows[number - 1].parts, strict=False))
-    for name in parts.keys() - set(pool.problem.numeric):
-        with suppress(LabError):  # The column holds names, not SMILES.
-            if pool.code_of(name, str(parts[name])) != held[name]:
-                return False
-    own = {name: held[name] for name in pool.problem.numeric}
-    numbers = {name: float(parts[name]) for name in own if name in parts}
-    if all(value == own[name] for name, value in numbers.items()):
-        return True
-    alike = pool.matching(numbers)
-    is_near = all(isclose(value, own[name], rel_tol=ROUNDING) for name, value in numbers.items())
-    return is_near and (not alike or number in alike)
+# For drawing points from ranges.
+SPREAD = 2048  # Points over the whole space, or more where there are many bases.
+FOR_EACH_BASE = 16
+MOST_SPREAD = 16_384
+NEARBY = 1536  # Points around the best.
+STEP_SIZES = (0.03, 0.1, 0.3)  # Their standard deviations, as shares of each range.
+MOVED = 3  # Of the ranges, about this many change at once: moving ten at a time loses what was good.
+SWAPPED = 0.25  # The share of them that try the same settings with another base.
+MARGIN = 0.03  # Drawn beyond each end and clipped, since the best is often at an end, such as none at all.
+STEPS = 100  # The fewest that rounding leaves in a range.
+APART = 0.025  # Points nearer than this share of every range are one experiment, so only one is offered.
+UNNAMED = "a new point"
 
 
 class TablePool(CandidateTable):
@@ -212,7 +68,7 @@ class TablePool(CandidateTable):
     def with_results(self, table: Table[ResultRow], source: str, *, grow: bool) -> Growth:
         """Return new rows for results outside the pool, if they are another lab's or `grow` is set."""
         if source or grow:
-            return rows_for_results(self, table, outside=bool(source))
+            return _rows_for_results(self, table, outside=bool(source))
         return Growth()
 
     def grown(self, growth: Growth) -> Pool:
@@ -239,33 +95,7 @@ class TablePool(CandidateTable):
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         """Return the function that finds each result's row, by its id or by the pool's own columns."""
-        return TableRows(self, source, self.blanks_in(table))
-
-
-SPREAD = 2048  # Points over the whole space, or more where there are many bases.
-FOR_EACH_BASE = 16
-MOST_SPREAD = 16_384
-NEARBY = 1536  # Points around the best.
-STEP_SIZES = (0.03, 0.1, 0.3)  # Their standard deviations, as shares of each range.
-MOVED = 3  # Of the ranges, about this many change at once: moving ten at a time loses what was good.
-SWAPPED = 0.25  # The share of them that try the same settings with another base.
-MARGIN = 0.03  # Drawn beyond each end and clipped, since the best is often at an end, such as none at all.
-STEPS = 100  # The fewest that rounding leaves in a range.
-APART = 0.025  # Points nearer than this share of every range are one experiment, so only one is offered.
-UNNAMED = "a new point"
-
-
-def without_ranges(problem: Problem) -> Problem:
-    """Return the problem of the bases alone."""
-    return replace(
-        problem,
-        parameters=tuple(parameter for parameter in problem.parameters if parameter not in problem.ranges),
-    )
-
-
-def as_bases(growth: Growth) -> Growth:
-    """Mark the new rows of a table as bases, by negating their numbers."""
-    return replace(growth, ids=[_negated(row) for row in cast(Sequence[PoolRow], growth.ids)])
+        return _TableRows(self, source, self.blanks_in(table))
 
 
 class RangePool(TablePool):
@@ -331,7 +161,7 @@ class RangePool(TablePool):
         outside = bool(source)
         rows = list(map(self._completing(table, outside=outside), table.rows))
         admitted = [row for row in rows if outside or grow or self._is_inside(row.parts)]
-        growth = rows_for_results(self, replace(table, rows=admitted), outside=outside)
+        growth = _rows_for_results(self, replace(table, rows=admitted), outside=outside)
         given = {row.id for row in admitted if not outside}
         new = cast(Sequence[PoolRow], growth.ids)
         points = self._with_ids([row.parts for row in new], [row.availability for row in new], given)
@@ -342,7 +172,7 @@ class RangePool(TablePool):
 
     def identifier(self, table: Table[ResultRow], source: str, familiar: Collection[int]) -> RowIdentifier:
         """Return the function that finds each result's point, by its id or by its base and settings."""
-        return TableRows(self, source, self._completing(table, outside=bool(source)))
+        return _TableRows(self, source, self._completing(table, outside=bool(source)))
 
     def _completing(self, table: Table[ResultRow], *, outside: bool) -> Callable[[ResultRow], ResultRow]:
         """Return a function that fills in a row's blanks and its base. Another lab's ids name no base."""
@@ -460,7 +290,7 @@ class RangePool(TablePool):
             return row
         base = self.bases.number_of(row.id)
         own = {name: part for name, part in row.parts.items() if name in self.bases.problem.inputs}
-        if not (base and fits(self.bases, base, own)):
+        if not (base and _fits(self.bases, base, own)):
             return row
         return replace(row, id="", parts={**row.parts, **dict(self.bases.candidate(base).components)})
 
@@ -526,3 +356,173 @@ def _spaced(shares: np.ndarray, bases: list[int], apart: float, random: np.rando
 
 def _negated(row: PoolRow) -> PoolRow:
     return row._replace(number=-row.number)
+
+
+def without_ranges(problem: Problem) -> Problem:
+    """Return the problem of the bases alone."""
+    return replace(
+        problem,
+        parameters=tuple(parameter for parameter in problem.parameters if parameter not in problem.ranges),
+    )
+
+
+def as_bases(growth: Growth) -> Growth:
+    """Mark the new rows of a table as bases, by negating their numbers."""
+    return replace(growth, ids=[_negated(row) for row in cast(Sequence[PoolRow], growth.ids)])
+
+
+class _TableRows:
+    """The `RowIdentifier` of a user's pool. `complete` fills in what a row of results leaves unsaid."""
+
+    def __init__(self, pool: CandidateTable, source: str, complete: Callable[[ResultRow], ResultRow]) -> None:
+        self._pool = pool
+        self._source = source
+        self._complete = complete
+        self._renamed: list[str] = []
+
+    @property
+    def notes(self) -> list[str]:
+        """A remark on the rows whose ids were unknown, and which were matched by their other columns."""
+        if not self._renamed:
+            return []
+        return [
+            f"Matched by the pool's columns, as the ids are unknown: {', '.join(self._renamed[:LISTED])}."
+        ]
+
+    def __call__(self, row: ResultRow) -> Sample:
+        """Return the sample that a row of results is about."""
+        if self._source and not (row.rate or row.failure):
+            return Sample(None)
+        row = self._complete(row)
+        number = _candidate(self._pool, row, outside=bool(self._source))
+        if self._source:
+            return Sample(number, row.sample, self._source, row.doi)
+        if row.id and not self._pool.number_of(row.id):
+            self._renamed.append(f"{quoted(row.id)} is {self._pool.label(number)}")
+        return Sample(number, row.sample)
+
+
+def _candidate(pool: CandidateTable, row: ResultRow, *, outside: bool) -> int:
+    """Return the number of a result's row. The ids of an `outside` source yield to its other columns."""
+    named = pool.number_of(row.id)
+    if not row.parts or (named and _fits(pool, named, row.parts)):
+        return pool.find(row.id)
+    given = " + ".join(_part_text(pool, name, part) for name, part in row.parts.items())
+    if named and not outside:
+        fix = "Mend one of them."
+        if pool.problem.ranges:
+            fix = "Mend one of them, or clear the id if it was run at another point."
+        raise LabError(
+            f"the id and the other columns disagree: {pool.label(named)} is "
+            f"{pool.candidate(named).title} here, not {given}.",
+            fix,
+        )
+    found = pool.matching(row.parts)
+    if found and len(set(pool.twins[[number - 1 for number in found]])) == 1:
+        return found[0]
+    if missing := _missing(pool, row, optional_too=bool(found)):
+        raise LabError(
+            f"{given} does not pick out one row of the pool.", f"Give its id, or {' and '.join(missing)} too."
+        )
+    where = "the pool"
+    if pool.problem.ranges:
+        where += " and its ranges"
+    raise LabError(
+        f"{given} is not in {where}.",
+        "To add it with its result, pass $grow. If it is another lab's, name that with $source NAME.",
+    )
+
+
+def _part_text(pool: CandidateTable, name: str, part: str | float) -> str:
+    if name in pool.by_role:
+        return f"{part}"
+    if isinstance(part, str):
+        return f"{name} {part}"
+    return f"{name} {exact(part)}"
+
+
+def _rows_for_results(pool: CandidateTable, table: Table[ResultRow], *, outside: bool) -> Growth:
+    """Return new rows for the candidates that the results describe in full and the pool lacks.
+
+    Those of an `outside` source get an availability of zero, so they are never proposed.
+    """
+    new: dict[Hashable, CandidateRow] = {}
+    seen = {name: Labels(name, labels.stored) for name, labels in pool.labels.items()}
+    for row in map(pool.blanks_in(table), table.rows):
+        if _missing(pool, row) or (pool.is_taken(row.id) and not outside) or (outside and not row.rate):
+            continue
+        with suppress(LabError):  # A bad SMILES is reported with the other faults of the file.
+            if not pool.matching(row.parts):
+                key, candidate = _new_row(pool, row, seen, outside=outside)
+                new.setdefault(key, candidate)
+    if not new:
+        return Growth()
+    from coflab.pool.table.adding_rows import checked_pool
+
+    rows = Table(name=table.name, rows=list(new.values()), problems=[], warnings=[], reading=table.reading)
+    growth = checked_pool(rows, pool)
+    if outside:
+        offered = "never to be proposed"
+    else:
+        offered = "as candidates"
+    notes = [f"{counted(len(new), 'row')} not in the pool joined it, {offered}."]
+    if added := [f"{label.role} {label.name}" for label in growth.monomers if label.role in pool.labels]:
+        notes.append(f"New labels: {', '.join(added[:LISTED])}.")
+    return replace(growth, notes=notes)
+
+
+def _new_row(
+    pool: CandidateTable, row: ResultRow, seen: Mapping[str, Labels], *, outside: bool
+) -> tuple[Hashable, CandidateRow]:
+    """Return a key that every spelling of a result's candidate shares, and the candidate as a row."""
+    from coflab.pool.table.adding_rows import identified
+
+    problem = pool.problem
+    molecules = {role: _smiles(pool, role, str(row.parts[role])) for role in problem.roles}
+    labels = {name: str(row.parts.get(name, "")) for name in problem.categorical}
+    numbers = {name: float(row.parts[name]) for name in problem.numeric}
+    codes = [seen[name].add(text or BLANK) for name, text in labels.items()]
+    key = (*map(identified, molecules.values()), *codes, *numbers.values())
+    id, availability = row.id, 1
+    if outside:
+        id, availability = "", 0
+    return key, CandidateRow(
+        line=row.line,
+        id=id,
+        molecules=molecules,
+        numbers=numbers | dict.fromkeys(problem.known, nan),
+        availability=availability,
+        labels=labels,
+    )
+
+
+def _smiles(pool: CandidateTable, role: str, written: str) -> str:
+    position = pool.code_of(role, written)
+    if position is None:
+        return written
+    return pool.by_role[role][int(position)].smiles
+
+
+def _missing(pool: CandidateTable, row: ResultRow, *, optional_too: bool = False) -> list[str]:
+    """Return the inputs, in quotes, that a result does not give."""
+    needed = (name for name in pool.problem.inputs if optional_too or name not in pool.problem.optional)
+    return [f'"{name}"' for name in needed if name not in row.parts]
+
+
+def _fits(pool: CandidateTable, number: int, parts: Mapping[str, str | float]) -> bool:
+    """Return whether the inputs that a result gives agree with the pool's row `number`.
+
+    A number may have been rounded, unless it is exactly that of some other row and not of this one.
+    """
+    held = dict(zip(pool.problem.inputs, pool.rows[number - 1].parts, strict=False))
+    for name in parts.keys() - set(pool.problem.numeric):
+        with suppress(LabError):  # The column holds names, not SMILES.
+            if pool.code_of(name, str(parts[name])) != held[name]:
+                return False
+    own = {name: held[name] for name in pool.problem.numeric}
+    numbers = {name: float(parts[name]) for name in own if name in parts}
+    if all(value == own[name] for name, value in numbers.items()):
+        return True
+    alike = pool.matching(numbers)
+    is_near = all(isclose(value, own[name], rel_tol=ROUNDING) for name, value in numbers.items())
+    return is_near and (not alike or number in alike)

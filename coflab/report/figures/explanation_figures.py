@@ -27,6 +27,7 @@ from coflab.report.figures.chart import Chart, Points, Waiting, sketch
 from coflab.surrogate.validation import ranks
 from coflab.wording import counted
 
+# The figures of SHAP values.
 SUMMARISED = 8  # Named features in the summary.
 ITEMISED = 5  # Named features for one candidate.
 ROW = 0.6  # Inches: the height of a group's drawing.
@@ -37,6 +38,43 @@ MOLECULES_WIDTH = 0.45  # The share of a figure's width that a candidate's molec
 MOST_DRAWN = 4  # Of a pool candidate's molecules, beside its contributions.
 BAND_UNITS = {"CB": "V ({} scale)", "VB": "V ({} scale)", "band gap": "eV"}
 AMOUNT = LinearSegmentedColormap.from_list("amount", [chart.SKY, "#5a4fa2", "#b0134f"])
+
+# The band diagram.
+# V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
+BAND_DEPTH = 0.55
+BAR_WIDTH = 0.62
+ROOM_FOR_UNIT = 0.7  # Inches of the figure for each COF. With less, the widths of the gaps go without "eV".
+GAP_ARROW = {"arrowstyle": "<->", "color": chart.GREY, "linewidth": 0.6, "mutation_scale": 6}
+GAP_TEXT: dict[str, Any] = {
+    "ha": "center",
+    "va": "center",
+    "bbox": {"facecolor": "white", "linewidth": 0, "pad": 1},
+    "zorder": 4,
+}
+COUPLE_SPACING = 0.06  # Of the axis: the least distance between two couples' labels.
+BAND_COLOURS = {"cb": (chart.BLUE, "#cfe4f3"), "vb": (chart.VERMILION, "#fbe3c4")}
+FEWEST_PLACES = 4  # With fewer COFs than this, the report's bars would be wider than they are tall.
+
+# The trends.
+MOST_TICKS = 12
+FEWEST_FOR_TREND, FEWEST_FOR_CORRELATION = 3, 6
+
+
+class _Origin(NamedTuple):
+    """How an edge is drawn, by where it comes from. Whatever no one measured is open and hatched."""
+
+    legend: str
+    marker: str
+    is_modelled: bool
+
+
+ORIGINS = {
+    "measured": _Origin("measured", "o", is_modelled=False),
+    "literature": _Origin("measured by another lab", "^", is_modelled=False),
+    "derived": _Origin("from the gap and other edge", "s", is_modelled=False),
+    "computed": _Origin("computed (DFT)", "D", is_modelled=True),
+    "estimated": _Origin("estimated", "o", is_modelled=True),
+}
 
 
 def summary(report_data: ReportData) -> Chart | Waiting:
@@ -61,7 +99,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
             Spot(share, at, key, f"this feature adds {words.signed(share)}")
             for share, at, key in zip(shares.tolist(), ys.tolist(), keys, strict=True)
         ]
-    _finish(report_data, axes)
+    _finish_shap_axes(report_data, axes)
     bar = chart.colour_bar(axes, ScalarMappable(cmap=AMOUNT), shrink=0.45, aspect=22, pad=0.02, fraction=0.1)
     bar.set_ticks([0, 1], labels=["least", "most"])
     bar.set_label("how much of the feature", labelpad=-14)
@@ -74,7 +112,7 @@ def summary(report_data: ReportData) -> Chart | Waiting:
     if report_data.band_scale:
         caption += f" CB and VB are potentials on the {report_data.band_scale} scale."
     table = (
-        _row(report_data, key, Contribution(importance.feature, value, share))
+        _shap_row(report_data, key, Contribution(importance.feature, value, share))
         for importance in shap.overall.features
         for key, value, share in zip(keys, importance.values, importance.contributions, strict=True)
     )
@@ -109,12 +147,12 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
         for part in parts
     ]
     _name_rows(figure, axes, rows)
-    bars = axes.barh(range(len(shares)), shares, 0.5, color=list(map(_colour, parts)))
+    bars = axes.barh(range(len(shares)), shares, 0.5, color=list(map(_contribution_colour, parts)))
     axes.bar_label(bars, [words.signed(share) for share in shares], padding=3, fontsize=8)
     axes.use_sticky_edges = False
     axes.margins(x=0.3)
     axes.locator_params(axis="x", nbins=3)
-    _finish(report_data, axes)
+    _finish_shap_axes(report_data, axes)
     title = f"Why {words.name(report_data, key)} ({words.made_of(report_data, key)})"
     caption = (
         f"From a typical prediction of {words.estimate(why.baseline)}, the bars add up to the model's "
@@ -123,11 +161,11 @@ def _leader(report_data: ReportData, rank: int, key: int, why: Explanation) -> C
     if drawn:
         caption += " Groups are blue where they add to that, and orange where they subtract."
     baseline = Contribution(Feature("baseline", "", "typical prediction", ""), None, why.baseline)
-    table = (_row(report_data, key, part) for part in [baseline, *why.features])
+    table = (_shap_row(report_data, key, part) for part in [baseline, *why.features])
     return Chart(f"contributions-{rank}", title, caption, figure, table)
 
 
-def _colour(part: Contribution) -> str:
+def _contribution_colour(part: Contribution) -> str:
     if part.feature.is_rest:
         return chart.PALE
     if part.contribution > 0:
@@ -180,7 +218,7 @@ def _name_rows(figure: Figure, axes: Axes, rows: list[tuple[Feature, str, str]])
             axes.text(0, at, line, ha="right", va="center", fontsize=size, color=colour, transform=names)
 
 
-def _finish(report_data: ReportData, axes: Axes) -> None:
+def _finish_shap_axes(report_data: ReportData, axes: Axes) -> None:
     axes.axvline(0, color=chart.GREY, linewidth=0.8)
     axes.spines["left"].set_visible(False)
     axes.yaxis.set_visible(False)
@@ -215,7 +253,7 @@ def _amount(report_data: ReportData, part: Contribution) -> str:
     return words.estimate(part.value)
 
 
-def _row(report_data: ReportData, key: int, part: Contribution) -> chart.Row:
+def _shap_row(report_data: ReportData, key: int, part: Contribution) -> chart.Row:
     return chart.row(report_data, key) | {
         "kind": part.feature.kind,
         "feature": part.feature.label,
@@ -226,39 +264,6 @@ def _row(report_data: ReportData, key: int, part: Contribution) -> chart.Row:
         "feature value": part.value,
         words.heading(report_data, "SHAP value"): part.contribution,
     }
-
-
-# V: how far the bands are drawn beyond the outermost edge or couple, unless a whisker is longer.
-BAND_DEPTH = 0.55
-BAR_WIDTH = 0.62
-ROOM_FOR_UNIT = 0.7  # Inches of the figure for each COF. With less, the widths of the gaps go without "eV".
-GAP_ARROW = {"arrowstyle": "<->", "color": chart.GREY, "linewidth": 0.6, "mutation_scale": 6}
-GAP_TEXT: dict[str, Any] = {
-    "ha": "center",
-    "va": "center",
-    "bbox": {"facecolor": "white", "linewidth": 0, "pad": 1},
-    "zorder": 4,
-}
-COUPLE_SPACING = 0.06  # Of the axis: the least distance between two couples' labels.
-BAND_COLOURS = {"cb": (chart.BLUE, "#cfe4f3"), "vb": (chart.VERMILION, "#fbe3c4")}
-FEWEST_PLACES = 4  # With fewer COFs than this, the report's bars would be wider than they are tall.
-
-
-class Origin(NamedTuple):
-    """How an edge is drawn, by where it comes from. Whatever no one measured is open and hatched."""
-
-    legend: str
-    marker: str
-    is_modelled: bool
-
-
-ORIGINS = {
-    "measured": Origin("measured", "o", is_modelled=False),
-    "literature": Origin("measured by another lab", "^", is_modelled=False),
-    "derived": Origin("from the gap and other edge", "s", is_modelled=False),
-    "computed": Origin("computed (DFT)", "D", is_modelled=True),
-    "estimated": Origin("estimated", "o", is_modelled=True),
-}
 
 
 def band_diagram(report_data: ReportData) -> Chart | Waiting | None:
@@ -369,7 +374,7 @@ def band_rows(cofs: Sequence[Chemistry]) -> list[chart.Row]:
     return rows
 
 
-def _origin(cof: Chemistry, band: str) -> Origin:
+def _origin(cof: Chemistry, band: str) -> _Origin:
     """Return how to draw a band. One that is derived from a computed band is no more than computed."""
     origins = cof.bands.origin
     if origins[band] == "derived" and "computed" in origins.values():
@@ -377,7 +382,7 @@ def _origin(cof: Chemistry, band: str) -> Origin:
     return ORIGINS[origins[band]]
 
 
-def _marker(origin: Origin, colour: str) -> dict[str, Any]:
+def _marker(origin: _Origin, colour: str) -> dict[str, Any]:
     face = "white" if origin.is_modelled else colour
     return {
         "marker": origin.marker,
@@ -451,10 +456,6 @@ def _draw_couples(
         axes.text(
             1.005, at, f" {text}", transform=axes.get_yaxis_transform(), va="center", fontsize=font_size
         )
-
-
-MOST_TICKS = 12
-FEWEST_FOR_TREND, FEWEST_FOR_CORRELATION = 3, 6
 
 
 def trends(report_data: ReportData) -> Chart | Waiting | None:

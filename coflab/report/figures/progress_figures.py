@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.report_data.assembly import ReportData
 from coflab.report import descriptions, words
-from coflab.report.descriptions import MEASURED, Spot, quick_against_full
+from coflab.report.descriptions import MEASURED, Spot
 from coflab.report.figures import chart
 from coflab.report.figures.chart import Chart, Points, Waiting
 from coflab.wording import counted
@@ -263,7 +263,7 @@ def tiers(report_data: ReportData) -> list[Chart | Waiting]:
 
 
 def _tier(report_data: ReportData, name: str, tier: TierSummary) -> Chart | Waiting:
-    described = quick_against_full(report_data.about, tier)
+    described = descriptions.quick_against_full(report_data.about, tier)
     spots = described.series[MEASURED]
     if len(spots) < 2:
         return Waiting(name, described.title, described.caption)

@@ -35,6 +35,7 @@ from coflab.report.figures.chart import Chart, Row, Waiting
 from coflab.report.paper import journal_style
 from coflab.wording import counted
 
+# The figures of activity.
 AMOUNT = "µmol g⁻¹"
 BAR_COLOURS = {STANDARD: chart.SKY, CONTROL: chart.PALE, AGENT: chart.ORANGE, OTHER: chart.GREEN}
 SPECTRUM: dict[str, Any] = {"facecolor": "#e8ecf0", "edgecolor": chart.GREY, "linewidth": 0.6}
@@ -55,6 +56,41 @@ NO_CONTROL = (
     "It needs a run in the dark, under another gas or with a scavenger as its agent. Enter one with "
     "`lab record ID VALUE --light dark`."
 )
+
+# The powder patterns and the band diagram.
+LAST_ANGLE = 35  # Degrees for Cu Kα, which takes in the stacking peak.
+PEAK_WIDTH = 0.25  # Degrees for Cu Kα, at half height: what the simulated lines are broadened to.
+MEASURED_HEIGHT, MODEL_HEIGHT = 0.58, 0.3  # Of each COF's part of the stack.
+NO_PATTERN = "It needs a measured powder pattern. Add one with `lab pxrd ID FILE`."
+MOST_BANDS_IN_COLUMN = 3
+BAND_MARGINS = 1.55  # Inches, for the axis and the names of the couples.
+NO_BAND = (
+    "It needs a measured band edge or gap, since estimates alone are no figure for a paper. Enter them with "
+    '`lab bands ID --cb "-0.6 V vs NHE" --gap 2.3 --ph 7`.'
+)
+
+
+class _Stack(NamedTuple):
+    """The axes on which patterns are stacked, from the angle `low` to `high`."""
+
+    axes: Axes
+    low: float
+    high: float
+    inches: float  # The height of one unit of y.
+
+    def draw(self, curve: Curve, name: str, base: float, height: float, colour: str) -> None:
+        """Draw a curve with its name just above its right end. Together they fill the `height`."""
+        is_shown = (self.low <= curve.x) & (curve.x <= self.high)
+        angles, counts = curve.x[is_shown], curve.y[is_shown]
+        levels = (counts - counts.min()) / (np.ptp(counts) or 1)
+        name = journal_style.wrapped(name, 2.0)
+        share = (journal_style.width_of(name) + 0.1) / (journal_style.SINGLE - 0.3)
+        under_name = levels[angles > self.high - share * (self.high - self.low)].max(initial=0.01)
+        room = max(height - journal_style.height_of([name]) / self.inches, height / 4)
+        scale = min(height, room / under_name)
+        self.axes.plot(angles, base + scale * levels, color=colour, linewidth=0.6)
+        at = base + scale * under_name + 0.01
+        self.axes.text(0.99, at, name, ha="right", va="bottom", transform=self.axes.get_yaxis_transform())
 
 
 def time_course(data: PaperData) -> Chart | Waiting:
@@ -401,18 +437,6 @@ def _rate_heading(data: PaperData) -> str:
     return f"rate ({data.about.unit})"
 
 
-LAST_ANGLE = 35  # Degrees for Cu Kα, which takes in the stacking peak.
-PEAK_WIDTH = 0.25  # Degrees for Cu Kα, at half height: what the simulated lines are broadened to.
-MEASURED_HEIGHT, MODEL_HEIGHT = 0.58, 0.3  # Of each COF's part of the stack.
-NO_PATTERN = "It needs a measured powder pattern. Add one with `lab pxrd ID FILE`."
-MOST_BANDS_IN_COLUMN = 3
-BAND_MARGINS = 1.55  # Inches, for the axis and the names of the couples.
-NO_BAND = (
-    "It needs a measured band edge or gap, since estimates alone are no figure for a paper. Enter them with "
-    '`lab bands ID --cb "-0.6 V vs NHE" --gap 2.3 --ph 7`.'
-)
-
-
 def diffraction(data: PaperData) -> Chart | Waiting:
     """Stack the COFs' measured patterns, each over that of its idealised model."""
     name, title = "paper-pxrd", "Powder X-ray diffraction"
@@ -483,29 +507,6 @@ def diffraction(data: PaperData) -> Chart | Waiting:
         journal_style.key(data, patterns),
     )
     return Chart(name, title, caption, figure, table, style=journal_style.STYLE)
-
-
-class _Stack(NamedTuple):
-    """The axes on which patterns are stacked, from the angle `low` to `high`."""
-
-    axes: Axes
-    low: float
-    high: float
-    inches: float  # The height of one unit of y.
-
-    def draw(self, curve: Curve, name: str, base: float, height: float, colour: str) -> None:
-        """Draw a curve with its name just above its right end. Together they fill the `height`."""
-        is_shown = (self.low <= curve.x) & (curve.x <= self.high)
-        angles, counts = curve.x[is_shown], curve.y[is_shown]
-        levels = (counts - counts.min()) / (np.ptp(counts) or 1)
-        name = journal_style.wrapped(name, 2.0)
-        share = (journal_style.width_of(name) + 0.1) / (journal_style.SINGLE - 0.3)
-        under_name = levels[angles > self.high - share * (self.high - self.low)].max(initial=0.01)
-        room = max(height - journal_style.height_of([name]) / self.inches, height / 4)
-        scale = min(height, room / under_name)
-        self.axes.plot(angles, base + scale * levels, color=colour, linewidth=0.6)
-        at = base + scale * under_name + 0.01
-        self.axes.text(0.99, at, name, ha="right", va="bottom", transform=self.axes.get_yaxis_transform())
 
 
 def _on_pattern(label: str, pattern: Pattern, wavelength: float) -> str:

@@ -1,9 +1,10 @@
 """The building blocks of the terminal views: paragraphs, tables, numbers and questions.
 
-rich's own `Table` measures and wraps every cell several times, which takes seconds for a long history. Here
-rich wraps only the cells that are too wide, and the others are just padded.
-
 Everything is printed as rich's `Text`, or rich would read the [nH] of a SMILES as markup.
+
+`print_table` lays tables out itself, because rich's own `Table` measures and wraps every cell several times,
+which takes seconds for a long history. Here rich wraps only the cells that are too wide, and the others are
+just padded.
 """
 
 import re
@@ -22,6 +23,13 @@ from coflab.report.round_phrases import highest_title
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, rounded, shown
 
+SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
+# Control and direction characters in a user's text could rewrite what the terminal shows.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LISTED = 12  # Rows left out, on each worksheet. --json has them all.
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+# Tables.
 WIDEST_UNWRAPPED = 20  # Ids and numbers stay on one line, unless they are wider than this.
 NARROWEST = 2  # The width of a Chinese character.
 GAP = 2  # Between columns.
@@ -34,89 +42,6 @@ class Column(NamedTuple):
 
     heading: Text
     is_numeric: bool
-
-
-def print_table(
-    console: Console, columns: Sequence[Column], rows: Sequence[Sequence[Text]], *, spaced: bool
-) -> None:
-    """Print the rows under their headings, within the console's width. `spaced` sets the rows apart."""
-    headings = [Text(column.heading.plain, style="bold") for column in columns]
-    widths = _widths(columns, [headings, *rows], console.width)
-    lines = _row_lines(console, columns, widths, headings, from_below=True)
-    lines.append([Segment("─" * (sum(widths) + GAP * (len(widths) - 1)))])
-    for number, row in enumerate(rows):
-        if spaced and number:
-            lines.append([])
-        lines += _row_lines(console, columns, widths, row)
-    with console.capture() as captured:
-        console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False)
-    console.file.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
-
-
-def _widths(columns: Sequence[Column], rows: Sequence[Sequence[Text]], room: int) -> list[int]:
-    """Return each column's width. Until they fit, the widest of those that may wrap is narrowed."""
-    widths = [
-        max(cell_len(line) for cell in cells for line in cell.plain.split("\n"))
-        for cells in zip(*rows, strict=True)
-    ]
-    everything = range(len(columns))
-    wrapping = [
-        at for at in everything if widths[at] > WIDEST_UNWRAPPED or (at > 0 and not columns[at].is_numeric)
-    ]
-    excess = sum(widths) + GAP * (len(widths) - 1) - room
-    # In a very narrow window, the ids and numbers must wrap too.
-    for places in (wrapping, everything):
-        while excess > 0 and places:
-            widest = max(places, key=lambda at: widths[at])
-            if widths[widest] <= NARROWEST:
-                break
-            widths[widest] -= 1
-            excess -= 1
-    return widths
-
-
-def _row_lines(
-    console: Console,
-    columns: Sequence[Column],
-    widths: Sequence[int],
-    row: Sequence[Text],
-    *,
-    from_below: bool = False,
-) -> list[Line]:
-    """Return the lines of one row. Its cells start on its first line, or `from_below` end on its last."""
-    cells = [list(_cell_lines(console, cell, width)) for cell, width in zip(row, widths, strict=True)]
-    if from_below:
-        height = max(map(len, cells))
-        cells = [[[]] * (height - len(cell)) + cell for cell in cells]
-    lines = []
-    for parts in zip_longest(*cells, fillvalue=Line()):
-        line: Line = []
-        for column, width, part in zip(columns, widths, parts, strict=True):
-            spare = width - Segment.get_line_length(part)
-            if column.is_numeric:
-                line += [Segment(" " * spare), *part, Segment(" " * GAP)]
-            else:
-                line += [*part, Segment(" " * (spare + GAP))]
-        lines.append(line)
-    return lines
-
-
-def _cell_lines(console: Console, cell: Text, width: int) -> Iterator[Line]:
-    """Yield a cell's lines. Plain text that fits does not go through rich."""
-    words = cell.plain
-    if not (cell.style or cell.spans or "\n" in words) and cell_len(words) <= width:
-        yield [Segment(words)]
-        return
-    for line in cell.wrap(console, width, overflow="fold"):
-        line.rstrip()
-        yield list(Segment.apply_style(line.render(console), console.get_style(line.style)))
-
-
-SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
-# Control and direction characters in a user's text could rewrite what the terminal shows.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-LISTED = 12  # Rows left out, on each worksheet. --json has them all.
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
 def text(content: object, style: str = "") -> Text:
@@ -394,3 +319,79 @@ def _options(answers: Answers) -> str:
     options += [f"--skip-row ({text})" for text in answers.skipped]
     parts = {"unit": answers.unit, "decimal": answers.decimal, "encoding": answers.encoding}
     return " ".join(options + [f"--{part} {answer}" for part, answer in parts.items() if answer])
+
+
+def print_table(
+    console: Console, columns: Sequence[Column], rows: Sequence[Sequence[Text]], *, spaced: bool
+) -> None:
+    """Print the rows under their headings, within the console's width. `spaced` sets the rows apart."""
+    headings = [Text(column.heading.plain, style="bold") for column in columns]
+    widths = _widths(columns, [headings, *rows], console.width)
+    lines = _row_lines(console, columns, widths, headings, from_below=True)
+    lines.append([Segment("─" * (sum(widths) + GAP * (len(widths) - 1)))])
+    for number, row in enumerate(rows):
+        if spaced and number:
+            lines.append([])
+        lines += _row_lines(console, columns, widths, row)
+    with console.capture() as captured:
+        console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False)
+    console.file.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def _widths(columns: Sequence[Column], rows: Sequence[Sequence[Text]], room: int) -> list[int]:
+    """Return each column's width. Until they fit, the widest of those that may wrap is narrowed."""
+    widths = [
+        max(cell_len(line) for cell in cells for line in cell.plain.split("\n"))
+        for cells in zip(*rows, strict=True)
+    ]
+    everything = range(len(columns))
+    wrapping = [
+        at for at in everything if widths[at] > WIDEST_UNWRAPPED or (at > 0 and not columns[at].is_numeric)
+    ]
+    excess = sum(widths) + GAP * (len(widths) - 1) - room
+    # In a very narrow window, the ids and numbers must wrap too.
+    for places in (wrapping, everything):
+        while excess > 0 and places:
+            widest = max(places, key=lambda at: widths[at])
+            if widths[widest] <= NARROWEST:
+                break
+            widths[widest] -= 1
+            excess -= 1
+    return widths
+
+
+def _row_lines(
+    console: Console,
+    columns: Sequence[Column],
+    widths: Sequence[int],
+    row: Sequence[Text],
+    *,
+    from_below: bool = False,
+) -> list[Line]:
+    """Return the lines of one row. Its cells start on its first line, or `from_below` end on its last."""
+    cells = [list(_cell_lines(console, cell, width)) for cell, width in zip(row, widths, strict=True)]
+    if from_below:
+        height = max(map(len, cells))
+        cells = [[[]] * (height - len(cell)) + cell for cell in cells]
+    lines = []
+    for parts in zip_longest(*cells, fillvalue=Line()):
+        line: Line = []
+        for column, width, part in zip(columns, widths, parts, strict=True):
+            spare = width - Segment.get_line_length(part)
+            if column.is_numeric:
+                line += [Segment(" " * spare), *part, Segment(" " * GAP)]
+            else:
+                line += [*part, Segment(" " * (spare + GAP))]
+        lines.append(line)
+    return lines
+
+
+def _cell_lines(console: Console, cell: Text, width: int) -> Iterator[Line]:
+    """Yield a cell's lines. Plain text that fits does not go through rich."""
+    words = cell.plain
+    if not (cell.style or cell.spans or "\n" in words) and cell_len(words) <= width:
+        yield [Segment(words)]
+        return
+    for line in cell.wrap(console, width, overflow="fold"):
+        line.rstrip()
+        yield list(Segment.apply_style(line.render(console), console.get_style(line.style)))

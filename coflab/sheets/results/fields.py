@@ -1,6 +1,8 @@
 """The headings that a results sheet can have, and the labels that may stand in place of an id.
 
-Every word of such a heading is read, since it may give a scale, a unit and conditions, in any order.
+`cof_fields` and `pool_fields` list the headings. Every word of a rate's heading is read, by
+`read_rate_heading`, since it may give a scale, a unit and conditions, in any order. The last functions here
+tell a row of statistics or a control from a candidate, by its label.
 """
 
 import re
@@ -114,6 +116,65 @@ class RunSetting(NamedTuple):
     cycle: int | None = None
 
 
+class PoolColumns(NamedTuple):
+    """What the reader needs to know of a user's pool."""
+
+    molecules: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    has_id: Callable[[str], bool] = lambda text: False
+    categories: Sequence[str] = ()
+    is_result: Callable[[str], bool] = lambda heading: False  # Whether a heading looks like that of one.
+
+
+class KnownProperty(NamedTuple):
+    """A property that the campaign has already."""
+
+    name: str
+    unit: str = ""
+    is_objective: bool = False
+    is_known: bool = False  # Whether coflab knows the property, and so has a field for it already.
+
+
+class CampaignFacts(NamedTuple):
+    """What the reader needs to know of a campaign."""
+
+    reaction: Reaction = H2O2
+    objective: str = "rate"  # The objective that a plain value is a result for.
+    properties: Sequence[KnownProperty] = ()
+    curves: Sequence[Curve] = ()
+    curve: str = ""  # The calibration curve that the user named.
+    standard: Conditions = PURE_WATER
+    typical: float | None = None  # The median of this lab's values, if it has any.
+
+
+# The labels of rows.
+REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
+# Runs with no candidate in them: blanks, and the catalysts that people compare with.
+_CONTROL = re.compile(
+    r"\b(blanks?|controls?|ctrl|background|(no|without|w/o) (photo)?(cat|catalyst|cof)|catalyst[- ]free"
+    r"|(water|h2o|light|solvent) only|reference|ref|benchmark|physical mix\w*|(carbon|graphitic) nitride"
+    r"|(g-?)?c3n4|g-?cn|tio2|p-?25|cds|zno|wo3|bivo4|znin2s4|rf-?523)\b"
+)
+_BLANK = re.compile(r"blank( (run|control|test))?|(no|without|w/o) (photo)?(cat|catalyst|cof)( control)?")
+_STATISTIC = (
+    r"(?:(?:grand |overall )?(?:mean|average|avg|ave|totals?)(?: value| rate)?|median|sum|summe"
+    r"|mittel(?:wert)?|moyenne|promedio|平均值?|标准差|s\.? ?d|std|st\.? ?dev|std\.? dev"
+    r"|standard (?:deviation|error)|sem|s\.?e|rsd|cv|variance|min(?:imum)?|max(?:imum)?|range|count|n"
+    r"|standardabweichung|stabw|x̄|best)"
+)
+# The label of a row of statistics, such as "mean ± SD" or "COF-12 average".
+_SUMMARY = re.compile(
+    rf"(\S*[0-9][ ,_(-]+)?%? ?{_STATISTIC}\.?( ?(±|\+/-|and) ?{_STATISTIC})?"
+    r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
+)
+# An id with words after it, such as "COF-12 (dark)".
+_ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
+_SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
+# An id and a number in one cell, because the row was typed with another separator.
+_MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
+_NO_SETTING = RunSetting()
+
+
 @lru_cache(maxsize=1024)
 def read_rate_heading(text: str, reaction: Reaction) -> HeadingParts:
     """Split a heading, in plain text, into its unit, its conditions and the words left over."""
@@ -202,37 +263,6 @@ def _is_doubtful(unread: str) -> bool:
     """Return whether a heading's leftover words may give a condition, a scale or a unit."""
     has_condition = read_note(unread) != HARMLESS or re.search(r"(?i)\b(with|without|under|in) \w|\+", unread)
     return bool(has_condition or re.search(r"[0-9]", unread) or SCALE.search(unread) or holds_unit(unread))
-
-
-class PoolColumns(NamedTuple):
-    """What the reader needs to know of a user's pool."""
-
-    molecules: Sequence[str] = ()
-    numbers: Sequence[str] = ()
-    has_id: Callable[[str], bool] = lambda text: False
-    categories: Sequence[str] = ()
-    is_result: Callable[[str], bool] = lambda heading: False  # Whether a heading looks like that of one.
-
-
-class KnownProperty(NamedTuple):
-    """A property that the campaign has already."""
-
-    name: str
-    unit: str = ""
-    is_objective: bool = False
-    is_known: bool = False  # Whether coflab knows the property, and so has a field for it already.
-
-
-class CampaignFacts(NamedTuple):
-    """What the reader needs to know of a campaign."""
-
-    reaction: Reaction = H2O2
-    objective: str = "rate"  # The objective that a plain value is a result for.
-    properties: Sequence[KnownProperty] = ()
-    curves: Sequence[Curve] = ()
-    curve: str = ""  # The calibration curve that the user named.
-    standard: Conditions = PURE_WATER
-    typical: float | None = None  # The median of this lab's values, if it has any.
 
 
 def _is_pool_unit(unit: str) -> bool:
@@ -458,33 +488,6 @@ def _with_properties(fields: list[Field], expected: CampaignFacts) -> list[Field
         if not kept.is_known and not any(re.fullmatch(names, key) for names in taken):
             own.append(Field(PROPERTY, name_pattern(kept.name), partial(_may_be_unit, kept.unit)))
     return own + fields
-
-
-REMEMBERED_LABELS = 2**16  # More than the built-in library has COFs.
-# Runs with no candidate in them: blanks, and the catalysts that people compare with.
-_CONTROL = re.compile(
-    r"\b(blanks?|controls?|ctrl|background|(no|without|w/o) (photo)?(cat|catalyst|cof)|catalyst[- ]free"
-    r"|(water|h2o|light|solvent) only|reference|ref|benchmark|physical mix\w*|(carbon|graphitic) nitride"
-    r"|(g-?)?c3n4|g-?cn|tio2|p-?25|cds|zno|wo3|bivo4|znin2s4|rf-?523)\b"
-)
-_BLANK = re.compile(r"blank( (run|control|test))?|(no|without|w/o) (photo)?(cat|catalyst|cof)( control)?")
-_STATISTIC = (
-    r"(?:(?:grand |overall )?(?:mean|average|avg|ave|totals?)(?: value| rate)?|median|sum|summe"
-    r"|mittel(?:wert)?|moyenne|promedio|平均值?|标准差|s\.? ?d|std|st\.? ?dev|std\.? dev"
-    r"|standard (?:deviation|error)|sem|s\.?e|rsd|cv|variance|min(?:imum)?|max(?:imum)?|range|count|n"
-    r"|standardabweichung|stabw|x̄|best)"
-)
-# The label of a row of statistics, such as "mean ± SD" or "COF-12 average".
-_SUMMARY = re.compile(
-    rf"(\S*[0-9][ ,_(-]+)?%? ?{_STATISTIC}\.?( ?(±|\+/-|and) ?{_STATISTIC})?"
-    r"( ?\(.*\)| (of|for) .*| cof ?[-_]? ?[0-9]+| ?%)?[:)]?"
-)
-# An id with words after it, such as "COF-12 (dark)".
-_ID_AND_MORE = re.compile(r"(?i)(cof\W? ?[0-9]+)[ ,_(-]+(.+?)\)?")
-_SPELT_ID = re.compile(r"(?i)cof[\W_]? ?[0-9]+[*†‡]?( [^,;|\t]*)?")
-# An id and a number in one cell, because the row was typed with another separator.
-_MISTYPED_ROW = re.compile(r"(cof\W? ?)?[0-9]+[\s;,|:=]+[<~]?[0-9]")
-_NO_SETTING = RunSetting()
 
 
 def is_summary(text: str) -> bool:

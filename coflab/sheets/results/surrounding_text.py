@@ -2,6 +2,7 @@
 
 Notes, titles, subtitles, footnotes and other worksheets may give conditions, be harmless, or cast doubt on
 the numbers. A `Statement` is what one text says, and `Surroundings` works out which rows it holds for.
+`settle_unknown_columns` judges the columns whose headings match no field.
 """
 
 import re
@@ -65,8 +66,48 @@ _IDS = re.compile(r"(?i)cofs?[- _]?([0-9]{1,9})(?: ?(?:to|-|through) ?(?:cof[- _
 _FOR_ALL = re.compile(r"(?i)\b(all|every|each|throughout)\b|^[^:]*:(?<!note:)(?<!notes:)(?<!nb:)")
 _EXCEPTION = re.compile(r"(?i)\b(except|but|unless|others?|last|first|only|rows?|entry|entries)\b")
 
+# The cells and headings of unknown columns.
+YES = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔")
+NO = re.compile(r"no?|false|off|0|none|✗|✘")
+# The heading of a column in which a "no" means the dark.
+LIGHT_SWITCH = re.compile(r"(light|lamp|lit|irradia\w+|illumina\w+|intensity)(?!.*(time|min)).*")
+# The heading of a column that may name the liquid of the assay.
+THE_LIQUID = re.compile(
+    r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|liquid|system|sacrificial|condition)"
+)
+# The heading of a column that marks modified materials or controls.
+_MODIFIES = re.compile(r"(post-?)?modif|(is )?(control|blank)\W*(run)?\W*$")
+_SENTENCE = 4  # A cell with this many spaces is no label.
+_SAMPLED = 5000  # Different texts of a column that are looked at. Only labels are more varied than this.
 
-def marks_as_no_result(text: str) -> bool:
+
+class Statement(NamedTuple):
+    """What one text says of the rows that it holds for, and what has to be asked about it."""
+
+    conditions: Conditions = Conditions()
+    cycle: int | None = None
+    skips: bool = False  # Its rows are left out.
+    unclear: frozenset[str] = frozenset()  # The conditions that it leaves in doubt.
+    question: LabError | None = None  # What to ask unless the row states those.
+    objection: LabError | None = None  # What to ask if it says that the row is no ordinary result.
+
+    def check(self, stated: Conditions, cycle: int | None) -> None:
+        """Ask whatever is still open for a result whose conditions are these."""
+        if self.question and TextMeaning(unclear=self.unclear).left_open(stated, cycle):
+            raise self.question.with_traceback(None)
+
+
+NOTHING = Statement()
+
+
+class _Limited(NamedTuple):
+    """A statement that holds for some rows only."""
+
+    statement: Statement
+    covers: Callable[[FilledRow], bool]
+
+
+def _marks_as_no_result(text: str) -> bool:
     """Return whether the words say that a row is not an ordinary result of this lab."""
     return _NOT_A_RESULT.search(keyword(text).rstrip(":")) is not None
 
@@ -76,10 +117,10 @@ def check_section(sheet: Sheet, title: str, reaction: Reaction) -> None:
     is_other = _OTHER_TABLE.search(keyword(title)) or _is_other_reaction(title, reaction)
     if is_other and not sheet.asked.meaning_of(title):
         cause = f"The row stands under {quoted(title)}, so it may not be a rate of {reaction.product}."
-        raise question(title, cause, f"{skip_or_store(title)}.")
+        raise question(title, cause, f"{_skip_or_store(title)}.")
 
 
-def skip_or_store(words: str) -> str:
+def _skip_or_store(words: str) -> str:
     """Return the fix that offers to leave out, or to store, the rows that these words are about."""
     skip = answer_option(words, SKIP)
     store = answer_option(words, NOTE)
@@ -117,25 +158,6 @@ def _is_other_reaction(text: str, reaction: Reaction) -> bool:
     return bool(_A_REACTION.search(words)) and not reaction.is_named_in(words)
 
 
-class Statement(NamedTuple):
-    """What one text says of the rows that it holds for, and what has to be asked about it."""
-
-    conditions: Conditions = Conditions()
-    cycle: int | None = None
-    skips: bool = False  # Its rows are left out.
-    unclear: frozenset[str] = frozenset()  # The conditions that it leaves in doubt.
-    question: LabError | None = None  # What to ask unless the row states those.
-    objection: LabError | None = None  # What to ask if it says that the row is no ordinary result.
-
-    def check(self, stated: Conditions, cycle: int | None) -> None:
-        """Ask whatever is still open for a result whose conditions are these."""
-        if self.question and TextMeaning(unclear=self.unclear).left_open(stated, cycle):
-            raise self.question.with_traceback(None)
-
-
-NOTHING = Statement()
-
-
 class Statements:
     """Turns what texts say into statements, with the answers that were given for the sheet."""
 
@@ -159,7 +181,7 @@ class Statements:
         if meaning := self._sheet.asked.meaning_of(text):
             return self._answered(where, text, meaning)
         objection = None
-        if may_object and marks_as_no_result(text):
+        if may_object and _marks_as_no_result(text):
             objection = _objection(where, text)
         if said == HARMLESS:
             return Statement(objection=objection)
@@ -203,7 +225,7 @@ def _suggested_conditions(text: str) -> str:
 
 def _objection(where: str, text: str) -> LabError:
     cause = f"{_capitalised(where)} says {quoted(text)}, so this may not be an ordinary result."
-    fix = skip_or_store(text)
+    fix = _skip_or_store(text)
     if "control" in keyword(text):
         fix += f", or with their conditions, as in {answer_option(text, 'dark')}"
     elif re.search(r"[0-9]", text):
@@ -213,13 +235,6 @@ def _objection(where: str, text: str) -> LabError:
 
 def _capitalised(where: str) -> str:
     return where[:1].upper() + where[1:]
-
-
-class _Limited(NamedTuple):
-    """A statement that holds for some rows only."""
-
-    statement: Statement
-    covers: Callable[[FilledRow], bool]
 
 
 class Surroundings:
@@ -366,7 +381,7 @@ class Surroundings:
 
     def _names_rows(self, text: str) -> Callable[[FilledRow], bool] | None:
         """Return a test for the rows that a remark names, if it names some and has something to say."""
-        if read_title(text) == HARMLESS and not marks_as_no_result(text):
+        if read_title(text) == HARMLESS and not _marks_as_no_result(text):
             return None
         spans = [range(int(first), int(last or first) + 1) for first, last in _IDS.findall(plain(text))]
         columns = [column for key, column in self._sheet.columns.items() if key in ("id", "name", "sample")]
@@ -397,20 +412,6 @@ def _first_word(text: str) -> str:
 
 def _bare_mark(mark: str) -> str:
     return mark.strip("^[]")
-
-
-YES = re.compile(r"y(es)?|true|on|1|x|\+|✓|✔")
-NO = re.compile(r"no?|false|off|0|none|✗|✘")
-# The heading of a column in which a "no" means the dark.
-LIGHT_SWITCH = re.compile(r"(light|lamp|lit|irradia\w+|illumina\w+|intensity)(?!.*(time|min)).*")
-# The heading of a column that may name the liquid of the assay.
-THE_LIQUID = re.compile(
-    r"(?i)((reaction|assay|test)[ _])?(solvent|solution|medium|additive|liquid|system|sacrificial|condition)"
-)
-# The heading of a column that marks modified materials or controls.
-_MODIFIES = re.compile(r"(post-?)?modif|(is )?(control|blank)\W*(run)?\W*$")
-_SENTENCE = 4  # A cell with this many spaces is no label.
-_SAMPLED = 5000  # Different texts of a column that are looked at. Only labels are more varied than this.
 
 
 def settle_unknown_columns(sheet: Sheet) -> None:
@@ -505,7 +506,7 @@ def _key_conditions(sheet: Sheet) -> None:
 
 
 def _is_remark(sheet: Sheet, words: str) -> bool:
-    return marks_as_no_result(words) or bool(sheet.asked.meaning_of(words))
+    return _marks_as_no_result(words) or bool(sheet.asked.meaning_of(words))
 
 
 def _is_liquid(text: str) -> bool:

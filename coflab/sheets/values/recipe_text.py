@@ -1,6 +1,7 @@
 """Reading a recipe from words, with the solvents, catalysts and methods that it may name.
 
-Spellings are patterns for lower-case text, besides the name itself. The order is that of a written recipe.
+Start at `parse_recipe`. In `SOLVENTS`, `CATALYSTS` and `METHODS`, a spelling is a pattern for lower-case
+text, besides the name itself, and the entries are in the order of a written recipe.
 """
 
 import math
@@ -135,7 +136,6 @@ CATALYSTS = {
     "2-methyl-2-butene": Catalyst("scavenger", "", 70.13, 100),
     NO_CATALYST: Catalyst("none", r"catalyst[- ]?free|without (catalyst|acid)|no acid|uncataly[sz]ed"),
 }
-
 
 ROOM_CELSIUS = 25.0
 COLDEST = -200.0  # °C.

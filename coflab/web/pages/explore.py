@@ -23,6 +23,8 @@ pages = Blueprint("explore", __name__)
 DRAWING = (200, 160)
 COLOURED = (300, 240)
 
+structure_pages = Blueprint("structures", __name__)
+
 
 @pages.get("/explore")
 def candidates() -> ResponseReturnValue:
@@ -249,9 +251,6 @@ def _drawn(smiles: str) -> str:
     from coflab.chem.drawing import svg
 
     return svg(smiles, *DRAWING)
-
-
-structure_pages = Blueprint("structures", __name__)
 
 
 def _asked_for() -> Structure:

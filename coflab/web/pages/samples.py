@@ -23,6 +23,11 @@ from coflab.web.site import Outcome
 
 pages = Blueprint("samples", __name__)
 
+scan_pages = Blueprint("scans", __name__)
+
+record_pages = Blueprint("records", __name__)
+PAGE = 48  # Rows of the history.
+
 
 @pages.get("/sample")
 def show() -> ResponseReturnValue:
@@ -34,10 +39,10 @@ def show() -> ResponseReturnValue:
         now = record_editor.latest(snapshot, number).sample
         if not is_same_sample(now, sample):  # The record has been moved since the link was drawn.
             sample = now
-    return sample_page(snapshot, sample, number)
+    return _sample_page(snapshot, sample, number)
 
 
-def sample_page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
+def _sample_page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     """Draw a sample's page, with the forms for the record that is being edited, if one is."""
     transactions = site.campaign().transactions
     patterns = stored_patterns(transactions, snapshot, sample)
@@ -61,10 +66,7 @@ def sample_page(snapshot: Snapshot, sample: Sample, editing: int | None) -> str:
     )
 
 
-scan_pages = Blueprint("scans", __name__)
-
-
-def _submit(step: Callable[[Campaign], Outcome], part: str) -> ResponseReturnValue:
+def _submit_scan(step: Callable[[Campaign], Outcome], part: str) -> ResponseReturnValue:
     """Carry out a form, and come back to the `part` of its sample's page that it is in."""
     return forms.submit(step, url_for("samples.show", id=text("id"), sample=text("sample"), part=part), show)
 
@@ -94,7 +96,7 @@ def pattern() -> ResponseReturnValue:
             return Outcome(f"Recorded {filed.candidate}: {filed.confirmed}.", reading.notes)
         return Outcome(f"Kept {filed.file}. The suggested verdict is: {reading.verdict}.", reading.notes)
 
-    return _submit(step, "pxrd")
+    return _submit_scan(step, "pxrd")
 
 
 @scan_pages.post("/sample/uvvis")
@@ -128,7 +130,7 @@ def spectrum() -> ResponseReturnValue:
             found = f"a gap of {reading.gap:.2f} eV, which is yours to confirm"
         return Outcome(f"Kept {filed.file}. Its Tauc plot gives {found}.", reading.notes)
 
-    return _submit(step, "uvvis")
+    return _submit_scan(step, "uvvis")
 
 
 @scan_pages.get("/scan/<int:number>.svg")
@@ -152,10 +154,6 @@ def picture(number: int) -> Response:
     return Response(drawn, mimetype="image/svg+xml")
 
 
-record_pages = Blueprint("records", __name__)
-PAGE = 48
-
-
 @record_pages.get("/history")
 def history() -> ResponseReturnValue:
     """List every change, newest first, or those that match a search."""
@@ -176,7 +174,7 @@ def record(number: int) -> ResponseReturnValue:
         anchor = f"record-{number}"
     # A blank, a reference catalyst and another lab's sample have no address but that of their records.
     if sample.source or not sample.candidate:
-        return sample_page(snapshot, sample, editing)
+        return _sample_page(snapshot, sample, editing)
     id = snapshot.pool.label(sample.candidate)
     sent = forms.given("sent")  # Without it, the browser would keep the draft of what was just stored.
     return redirect(
@@ -186,10 +184,10 @@ def record(number: int) -> ResponseReturnValue:
     )
 
 
-def _again(number: int) -> ResponseReturnValue:
+def _record_again(number: int) -> ResponseReturnValue:
     """Draw a record's forms again, after one was refused."""
     snapshot = site.campaign().transactions.read()
-    return sample_page(snapshot, record_editor.latest(snapshot, number).sample, number)
+    return _sample_page(snapshot, record_editor.latest(snapshot, number).sample, number)
 
 
 @record_pages.post("/record/<int:number>/confirm")
@@ -201,7 +199,7 @@ def confirm(number: int) -> ResponseReturnValue:
         (confirmed,) = result.confirmed
         return Outcome(f"Confirmed {confirmed.candidate}: {confirmed.finding}.", result.notes)
 
-    return forms.submit(step, url_for("progress.show"), lambda: _again(number))
+    return forms.submit(step, url_for("progress.show"), lambda: _record_again(number))
 
 
 @record_pages.post("/record/<int:number>")
@@ -234,7 +232,7 @@ def correct(number: int) -> ResponseReturnValue:
             verb = "Brought back"
         return stored(amended, verb)._replace(record=None)
 
-    return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
+    return forms.submit(step, url_for("records.record", number=number), lambda: _record_again(number))
 
 
 @record_pages.post("/record/<int:number>/retract")
@@ -252,7 +250,7 @@ def retract(number: int) -> ResponseReturnValue:
         notes = [f"With it went: {found.what}." for found in result.along]
         return Outcome(f"Retracted {gone.candidate}: {gone.finding}.", notes + result.notes)
 
-    return forms.submit(step, url_for("records.record", number=number), lambda: _again(number))
+    return forms.submit(step, url_for("records.record", number=number), lambda: _record_again(number))
 
 
 @record_pages.post("/record/<int:number>/fit")
