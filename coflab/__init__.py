@@ -1,4 +1,7 @@
-"""coflab picks which covalent organic framework to make next, and keeps the record of what was made."""
+"""coflab picks which covalent organic framework to make next, and keeps the record of what was made.
+
+Start at `Campaign`, in `campaign.py`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

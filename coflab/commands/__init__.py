@@ -5,4 +5,6 @@ the campaign and prints the result: see `context.py`.
 
 `--help` needs every command, so all these modules are always loaded. A command therefore imports its view on
 its first line, and only that view is loaded.
+
+Start at `round_commands.py`.
 """

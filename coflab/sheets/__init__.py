@@ -10,5 +10,6 @@ of the others, and a `Reading` that says what was decided and what was left out.
 The reader must never be silently wrong. Where words could change what a number means, it raises a question
 instead of guessing, and the user's `Answers` settle that on the next try.
 
-Files go out through `export.py` and `bench_sheet.py`, which never replace one that holds someone's work.
+Files go out through `writing.py`, which never replaces one that holds someone's work. `bench_sheet.py` lays
+out the workbooks for the bench.
 """

@@ -13,7 +13,6 @@ from coflab import Campaign
 from coflab.loop.report_data import assembly, landscape
 from coflab.report import words
 from coflab.report.figures import sections
-from coflab.report.html import page as layout
 from coflab.report.html import publishing
 from coflab.surrogate import ensemble, validation
 
@@ -227,9 +226,9 @@ def test_a_pool_of_numbers_with_nothing_left(empty):
 def test_a_large_campaign_is_thinned_out_and_says_so(trained, monkeypatch):
     monkeypatch.setattr(landscape, "MOST_SIDE", 3)
     monkeypatch.setattr(landscape, "MOST_SCATTERED", 10)
-    monkeypatch.setattr(layout, "MOST_CARDS", 4)
-    monkeypatch.setattr(layout, "MOST_ROWS", 5)
-    monkeypatch.setattr(layout, "MOST_BYTES", 0)
+    monkeypatch.setattr("coflab.report.html.page.MOST_CARDS", 4)
+    monkeypatch.setattr("coflab.report.html.page.MOST_ROWS", 5)
+    monkeypatch.setattr("coflab.report.html.page.MOST_BYTES", 0)
     page = report(trained)
     assert page.states("heat-map", 3, 6, 3, 6)
     shown = len(page.hover["figures"]["mean-against-deviation"]["keys"])

@@ -11,7 +11,6 @@ from openpyxl.comments import Comment
 
 from coflab.domain.units import Rate
 from coflab.errors import LabError
-from coflab.sheets.formats import workbook as workbooks
 from coflab.sheets.results.reader import read_results
 from coflab.sheets.table.questions import Answers, ReadingOptions
 
@@ -291,7 +290,7 @@ def test_limits(workbook, tmp_path, monkeypatch):
 
     with pytest.raises(LabError, match="stray"):
         read_results(workbook([["id", "rate"]], strays))
-    monkeypatch.setattr(workbooks, "UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr("coflab.sheets.formats.workbook.UNPACKED_BYTES", 1_000_000)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2_000_000)
     with pytest.raises(LabError, match="unpacks"):

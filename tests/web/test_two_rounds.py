@@ -5,13 +5,13 @@ from pathlib import Path
 from bench import write
 from web.visitors import Visitor
 
-from coflab.web import server as app
+from coflab.web.server import create_app
 from coflab.web.site import Site
 
 
 def test_a_name_outlasts_a_new_link_and_admits_no_one(lab):
     def server(token):
-        application = app.create_app(Site(Path("lab.db").absolute()), token, ["localhost"])
+        application = create_app(Site(Path("lab.db").absolute()), token, ["localhost"])
         application.config["WTF_CSRF_ENABLED"] = False
         return application.test_client()
 

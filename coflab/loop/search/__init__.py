@@ -1,1 +1,4 @@
-"""Looking through candidates, pending work and files. Nothing here is stored."""
+"""Looking through candidates, pending work and files. Nothing here is stored.
+
+Start at `candidate_search.CandidateSearch`.
+"""

@@ -93,63 +93,6 @@ class _CofCells(NamedTuple):
         return [role for _, role in self.placed]
 
 
-class _CitedNames:
-    """Reads the names of one outside table.
-
-    `citations` are its rows with a structure, and `bare` holds the name and DOI of each row without one.
-    """
-
-    def __init__(
-        self, pool: CofLibrary, naming: Naming, citations: Sequence[Citation], bare: Iterable[tuple[str, str]]
-    ) -> None:
-        self._pool = pool
-        self._naming = naming
-        self._citations: dict[str, list[Citation]] = defaultdict(list)
-        for citation in citations:
-            self._citations[spelling(citation.name)].append(citation)
-        self._papers: dict[str, set[str]] = defaultdict(set)
-        for name, doi in bare:
-            self._papers[spelling(name)].add(doi.casefold())
-
-    def cof(self, name: str, doi: str, linkage: str | None) -> CofSpec:
-        """Return the COF that this paper calls so, or raise the question that would settle it."""
-        naming = self._naming
-        spelt = spelling(name)
-        doi = doi.casefold()
-        cited = self._citations.get(spelt) or naming.cited.get(spelt, [])
-        if same_paper := [citation for citation in cited if citation.doi == doi]:
-            return naming.only_meaning(name, same_paper)
-        if indexed := [cof for cof in catalogue.named(name) if doi and (cof.doi or "").casefold() == doi]:
-            return naming.indexed(name, indexed)
-        is_reused = cof_number(name) is not None or catalogue.is_generic(name)
-        if is_reused and len(self._papers[spelt]) > 1:
-            raise Ambiguous(
-                f"'{name}' stands for several papers here, which may each mean another COF.", GIVE_MONOMERS
-            )
-        if number := naming.own(name):
-            return self._pool.spec(number)
-        if is_reused:
-            raise self._question(name, cited)
-        if cited:
-            return naming.only_meaning(name, cited)
-        try:
-            return naming.cof(name, linkage)
-        except UnknownName as unknown:
-            cause = f"no COF that coflab knows is published as '{name[:80]}'."
-            raise UnknownName(cause, GIVE_MONOMERS, doubt=unknown.doubt) from None
-
-    def _question(self, name: str, cited: list[Citation]) -> LabError:
-        if cof_number(name) is not None:
-            cause = f"'{name}' may be a paper's own name or one of this campaign's ids, which are unrelated."
-            return Ambiguous(cause, GIVE_MONOMERS)
-        dois = [citation.doi for citation in cited] + [cof.doi for cof in catalogue.named(name)]
-        papers = dict.fromkeys(doi for doi in dois if doi)
-        cause = f"papers reuse short names such as '{name}', so it does not say which COF this is."
-        if papers:
-            cause += f" coflab knows it only from {' and '.join(papers)}."
-        return Ambiguous(cause, GIVE_MONOMERS, doubt=Doubt(name))
-
-
 class CofRows:
     """The `RowIdentifier` of a COF library. Sheets repeat themselves, so every look-up is cached."""
 
@@ -282,7 +225,7 @@ class CofRows:
         return citations
 
     @cached_property
-    def _cited_names(self) -> _CitedNames:
+    def _cited_names(self) -> "_CitedNames":
         bare = ((row.name or row.id, row.doi) for row in self._rows if not _CofCells.of(row).has_structure)
         return _CitedNames(self._pool, self._naming, self._citations, bare)
 
@@ -552,3 +495,60 @@ def _names_to_store(pool: CofLibrary, source: str, citations: Iterable[Citation]
     names = [Name(CITED + source, name, json.dumps(list(cofs))) for name, cofs in meanings.items()]
     stored = set(pool.names_of(CITED + source))
     return [name for name in names if name not in stored]
+
+
+class _CitedNames:
+    """Reads the names of one outside table.
+
+    `citations` are its rows with a structure, and `bare` holds the name and DOI of each row without one.
+    """
+
+    def __init__(
+        self, pool: CofLibrary, naming: Naming, citations: Sequence[Citation], bare: Iterable[tuple[str, str]]
+    ) -> None:
+        self._pool = pool
+        self._naming = naming
+        self._citations: dict[str, list[Citation]] = defaultdict(list)
+        for citation in citations:
+            self._citations[spelling(citation.name)].append(citation)
+        self._papers: dict[str, set[str]] = defaultdict(set)
+        for name, doi in bare:
+            self._papers[spelling(name)].add(doi.casefold())
+
+    def cof(self, name: str, doi: str, linkage: str | None) -> CofSpec:
+        """Return the COF that this paper calls so, or raise the question that would settle it."""
+        naming = self._naming
+        spelt = spelling(name)
+        doi = doi.casefold()
+        cited = self._citations.get(spelt) or naming.cited.get(spelt, [])
+        if same_paper := [citation for citation in cited if citation.doi == doi]:
+            return naming.only_meaning(name, same_paper)
+        if indexed := [cof for cof in catalogue.named(name) if doi and (cof.doi or "").casefold() == doi]:
+            return naming.indexed(name, indexed)
+        is_reused = cof_number(name) is not None or catalogue.is_generic(name)
+        if is_reused and len(self._papers[spelt]) > 1:
+            raise Ambiguous(
+                f"'{name}' stands for several papers here, which may each mean another COF.", GIVE_MONOMERS
+            )
+        if number := naming.own(name):
+            return self._pool.spec(number)
+        if is_reused:
+            raise self._question(name, cited)
+        if cited:
+            return naming.only_meaning(name, cited)
+        try:
+            return naming.cof(name, linkage)
+        except UnknownName as unknown:
+            cause = f"no COF that coflab knows is published as '{name[:80]}'."
+            raise UnknownName(cause, GIVE_MONOMERS, doubt=unknown.doubt) from None
+
+    def _question(self, name: str, cited: list[Citation]) -> LabError:
+        if cof_number(name) is not None:
+            cause = f"'{name}' may be a paper's own name or one of this campaign's ids, which are unrelated."
+            return Ambiguous(cause, GIVE_MONOMERS)
+        dois = [citation.doi for citation in cited] + [cof.doi for cof in catalogue.named(name)]
+        papers = dict.fromkeys(doi for doi in dois if doi)
+        cause = f"papers reuse short names such as '{name}', so it does not say which COF this is."
+        if papers:
+            cause += f" coflab knows it only from {' and '.join(papers)}."
+        return Ambiguous(cause, GIVE_MONOMERS, doubt=Doubt(name))

@@ -1,1 +1,4 @@
-"""A user's own table of candidates."""
+"""A user's own table of candidates.
+
+Start at `table_pool.TablePool`. `new_table` makes one from a file.
+"""

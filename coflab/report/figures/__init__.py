@@ -1,1 +1,4 @@
-"""The figures of the report."""
+"""The figures of the report.
+
+Start at `sections`, which lists them all. Each is a `chart.Chart`.
+"""

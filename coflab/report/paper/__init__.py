@@ -1,4 +1,5 @@
 """The figures and tables for a paper, from the plain data of `loop.report_data.paper`.
 
-`phrases` words the values and the captions, and `layout` holds a journal's sizes.
+Start at `figures` or `tables`. `journal_style` holds a journal's sizes, and words the values and the
+captions.
 """
