@@ -66,8 +66,8 @@ if TYPE_CHECKING:
         Batch,
         Claimed,
         Picked,
+        PlanProgress,
         Report,
-        Schedule,
         SheetWritten,
         Status,
         Variations,
@@ -1173,7 +1173,7 @@ class Campaign:
         """Stop using a quick test, cancel what is pending of it, and list the rest. Its results stay."""
         return field_as_frame(self.remove_tier_typed(name, reason=reason), "tiers", TIER_COLUMNS)
 
-    def plan(self, experiments: int | None = None, *, clear: bool = False) -> Result[Schedule]:
+    def plan(self, experiments: int | None = None, *, clear: bool = False) -> Result[PlanProgress]:
         """Return the plan, after setting how many `experiments` it has in all or after you `clear` it.
 
         The number includes those made so far. The last rounds of a plan explore less.

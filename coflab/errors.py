@@ -21,7 +21,7 @@ class Line(NamedTuple):
         return f"line {self.number}"
 
 
-class Doubt(NamedTuple):
+class UnclearName(NamedTuple):
     """A name in a file that was not understood, with the meanings that the user may choose from."""
 
     name: str = ""
@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
     is_of_sheet: bool = False  # The words are not a name, and the answer holds only for this sheet.
 
 
-NO_DOUBT = Doubt()
+NOTHING_UNCLEAR = UnclearName()
 
 
 class BadRow(NamedTuple):
@@ -38,7 +38,7 @@ class BadRow(NamedTuple):
     line: Line
     cause: str
     fix: str = ""
-    doubt: Doubt = NO_DOUBT
+    unclear: UnclearName = NOTHING_UNCLEAR
 
 
 def as_flag(field: str) -> str:
@@ -54,12 +54,16 @@ class LabError(ValueError):
     """
 
     def __init__(
-        self, cause: object = "", fix: object = "", rows: Sequence[BadRow] = (), doubt: Doubt = NO_DOUBT
+        self,
+        cause: object = "",
+        fix: object = "",
+        rows: Sequence[BadRow] = (),
+        unclear: UnclearName = NOTHING_UNCLEAR,
     ) -> None:
         self.cause = str(cause)
         self.fix = str(fix)
         self.rows = rows
-        self.doubt = doubt
+        self.unclear = unclear
         super().__init__(self.worded(as_flag))
 
     @property
@@ -80,7 +84,7 @@ class LabError(ValueError):
 
     def at(self, line: Line) -> BadRow:
         """Return this refusal as the fault of one line of a file."""
-        return BadRow(line, self.cause, self.fix, self.doubt)
+        return BadRow(line, self.cause, self.fix, self.unclear)
 
 
 class Conflict(LabError):

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from coflab import cache
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 from coflab.chem.features.cof_features import SIDES, CofFeatures
 from coflab.chem.features.monomer_traits import stored_traits
 from coflab.chem.monomers import read_monomer
@@ -39,7 +39,7 @@ def made_up(group: str, count: int) -> list[str]:
 
 def main() -> None:
     """Time each step."""
-    smiles = [monomer.smiles for monomer in builtin()]
+    smiles = [monomer.smiles for monomer in builtin_monomers()]
     amines, aldehydes = ([text for text in smiles if read_monomer(text).role == role] for role in SIDES)
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.shared.public_tables import spread
-from coflab.surrogate.success import Prior, RecipeModel, Trials
+from coflab.surrogate.success import RecipeModel, RecipePrior, Trials
 
 SCREEN, MOST_SCREENS, ON_OFFER = 4, 3, 24
 FEWEST_ROWS = 20
@@ -55,7 +55,7 @@ def load(data: Path) -> Table:
     return Table(Trials(pd.get_dummies(frame.organic_name, dtype=float).to_numpy(), recipes), grades, cations)
 
 
-def campaign(table: Table, names: list[str], method: str, seed: int, prior: Prior) -> Iterator[Rescue]:
+def campaign(table: Table, names: list[str], method: str, seed: int, prior: RecipePrior) -> Iterator[Rescue]:
     """Yield each cation's rescue. At one seed, every method meets the same order, failures and offers."""
     setting, choosing = np.random.default_rng([seed, 0]), np.random.default_rng([seed, 1])
     grades, made = table.grades, list[int]()
@@ -88,7 +88,7 @@ def tune(table: Table, names: list[str], seeds: range) -> None:
     for pairing, noise, lengthscale in product(
         (0.03, 0.06, 0.12, 0.24), (0.02, 0.05, 0.1, 0.2), (1.0, 2.0, 4.0)
     ):
-        prior = Prior(pairing=pairing, noise=noise, lengthscale=lengthscale)
+        prior = RecipePrior(pairing=pairing, noise=noise, lengthscale=lengthscale)
         runs = [run for seed in seeds for run in campaign(table, names, "coflab", seed, prior)]
         chance, _, outcome = np.array([forecast for run in runs for forecast in run.forecasts]).T
         screens, brier = np.mean([run.screens for run in runs]), np.mean((chance - outcome) ** 2)
@@ -99,7 +99,7 @@ def report(table: Table, names: list[str], seeds: range) -> None:
     """Print how each method does, and how well coflab's chances are calibrated."""
     print(f"A proxy (perovskites): {len(names)} cations, {len(seeds)} seeds. ± is the standard error.")
     for method in METHODS:
-        runs = [list(campaign(table, names, method, seed, Prior())) for seed in seeds]
+        runs = [list(campaign(table, names, method, seed, RecipePrior())) for seed in seeds]
         first = [100 * float(np.mean([rescue.first for rescue in run])) for run in runs]
         screens = [float(np.mean([rescue.screens for rescue in run])) for run in runs]
         print(f"{method}: first screen succeeds {spread(first)}%, screens needed {spread(screens, 2)}")

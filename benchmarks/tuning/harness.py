@@ -100,5 +100,5 @@ def _round(model: Model, task: Task, picks: np.ndarray, protocol: Protocol) -> R
     left = protocol.experiments - started if protocol.is_planned else None
     distance = rules.distance_to_top(mean, sd, is_open)
     weight = rules.exploration(distance, model.skew, rules.still_to_come(started, BATCH, left))
-    explore = rules.by_pick(weight, started, BATCH)
+    explore = rules.weights_by_pick(weight, started, BATCH)
     return Round(picks=picks, mean=mean, sd=sd, is_open=is_open, explore=explore)

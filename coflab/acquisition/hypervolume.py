@@ -28,7 +28,7 @@ from coflab.acquisition.batch import (
     Pick,
     leading_rows,
 )
-from coflab.acquisition.pareto import Aim, gains_of, is_beaten, meets
+from coflab.acquisition.pareto import ObjectiveLike, gains_of, is_beaten, meets
 from coflab.arrays import Rows
 from coflab.surrogate.posterior import MarginalModel
 
@@ -48,7 +48,7 @@ CHUNK = 2000
 class Target:
     """One objective. It has a `surrogate`, or its values are known in advance, as a price is."""
 
-    aim: Aim
+    objective: ObjectiveLike
     surrogate: FittedSurrogate | None
     # In real units: at each of `LEVELS`, or if known, for each row and then each pending one.
     values: np.ndarray
@@ -66,10 +66,10 @@ class Target:
         For a known objective, `mean` holds its values, and each either meets the threshold or does not.
         """
         if not self.surrogate:
-            return meets([self.aim], mean[:, None])
-        inside = LEVELS[meets([self.aim], self.values[:, None])]
+            return meets([self.objective], mean[:, None])
+        inside = LEVELS[meets([self.objective], self.values[:, None])]
         if not len(inside):
-            threshold = self.aim.at_least or self.aim.at_most or 0
+            threshold = self.objective.at_least or self.objective.at_most or 0
             inside = LEVELS[[np.abs(self.values - threshold).argmin()]]
         half = (LEVELS[1] - LEVELS[0]) / 2
         low = torch.tensor((inside[0] - half - mean) / sd)
@@ -152,20 +152,20 @@ class TradeOff:
         """
         middle, lucky = np.empty((2, len(means[0]), len(self.targets)))
         chance = np.ones(len(middle))
-        aims = [target.aim for target in self.targets]
+        objectives = [target.objective for target in self.targets]
         for at, (target, mean, sd) in enumerate(zip(self.targets, means, sds, strict=True)):
             middle[:, at] = lucky[:, at] = mean
-            if target.surrogate and target.aim.is_goal:
+            if target.surrogate and target.objective.is_goal:
                 middle[:, at] = target.real(mean)
                 lucky[:, at] = target.real(mean + OPTIMISM * self.explore * sd)
-            elif not target.aim.is_goal:
+            elif not target.objective.is_goal:
                 chance *= target.chance(mean, sd)
 
         def gains(values: np.ndarray) -> np.ndarray:
-            return gains_of(aims, (values - self.baseline.reference) / self.baseline.spread)
+            return gains_of(objectives, (values - self.baseline.reference) / self.baseline.spread)
 
         points = np.vstack([self.baseline.measured, fantasised])
-        points = gains(points[meets(aims, points)])
+        points = gains(points[meets(objectives, points)])
         front = points[(points > 0).all(axis=1) & ~is_beaten(points, points)]
         return _GoalPosterior(
             mean=gains(middle), sd=(gains(lucky) - gains(middle)) / OPTIMISM, chance=chance, front=front

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 
-class Aim(Protocol):
+class ObjectiveLike(Protocol):
     """What this module needs of an objective: its direction, and any thresholds."""
 
     @property
@@ -26,13 +26,13 @@ class Aim(Protocol):
         """Return whether it is optimised. With a threshold, it is a constraint instead."""
 
 
-def gains_of(objectives: Sequence[Aim], values: np.ndarray) -> np.ndarray:
+def gains_of(objectives: Sequence[ObjectiveLike], values: np.ndarray) -> np.ndarray:
     """Return (n, g) the goals among `values` (n, k), signed so that more is better."""
     signed = values * np.where([objective.maximize for objective in objectives], 1, -1)
     return signed[:, [objective.is_goal for objective in objectives]]
 
 
-def meets(objectives: Sequence[Aim], values: np.ndarray) -> np.ndarray:
+def meets(objectives: Sequence[ObjectiveLike], values: np.ndarray) -> np.ndarray:
     """Return (n,) whether each row of `values` (n, k) meets every threshold. NaN breaks none."""
     low, high = np.array([(objective.at_least, objective.at_most) for objective in objectives], dtype=float).T
     return ~((values < low) | (values > high)).any(axis=1)

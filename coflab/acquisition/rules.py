@@ -147,7 +147,7 @@ def exploration(distance: float, skew: float, to_come: float, learned: Learned =
     return float(learned.ucb_weight * np.exp(log_factor) * patience(to_come, learned))
 
 
-def by_pick(explore: float, started: int, n: int, learned: Learned = LEARNED) -> np.ndarray:
+def weights_by_pick(explore: float, started: int, n: int, learned: Learned = LEARNED) -> np.ndarray:
     """Return (n,) each pick's weight. Every eighth is a long shot, to escape a local optimum."""
     is_long_shot = (started + 1 + np.arange(n)) % LONG_SHOT_EVERY == 0
     return explore * np.where(is_long_shot, learned.long_shot, 1.0)

@@ -142,7 +142,7 @@ def editions() -> list[list[LibraryMonomer]]:
     return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
 
 
-def builtin() -> list[LibraryMonomer]:
+def builtin_monomers() -> list[LibraryMonomer]:
     """Return all the built-in monomers, in the order in which they are numbered."""
     return [entry for edition in editions() for entry in edition]
 
@@ -154,8 +154,8 @@ def supply_labels() -> dict[str, str]:
     A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
     """
     table = data_text("supply.csv")
-    labels = {entry.abbreviation: SOLD for entry in builtin()}
-    labels |= {entry.abbreviation: MADE for entry in builtin() if entry.usage == "rare"}
+    labels = {entry.abbreviation: SOLD for entry in builtin_monomers()}
+    labels |= {entry.abbreviation: MADE for entry in builtin_monomers() if entry.usage == "rare"}
     labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
     return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
 
@@ -183,7 +183,7 @@ def skeleton(key: str) -> str:
 
 
 @cache
-def index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
+def published_index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
     """Return the publications of each route and set of monomer skeletons, oldest first."""
     found: dict[tuple[str, frozenset[str]], list[Publication]] = defaultdict(list)
     for cof in _published_cofs():
@@ -195,7 +195,7 @@ def index() -> dict[tuple[str, frozenset[str]], list[Publication]]:
 
 def published_as(keys: Iterable[str], route: str = IMINE) -> list[Publication]:
     """Return the publications of the COF that the monomers with these InChIKeys form."""
-    return index().get((route, frozenset(map(skeleton, keys))), [])
+    return published_index().get((route, frozenset(map(skeleton, keys))), [])
 
 
 def papers_using(key: str) -> int:
@@ -212,7 +212,7 @@ def _papers() -> dict[str, set[str]]:
     return papers
 
 
-def named(name: str) -> list[NamedCof]:
+def cofs_named(name: str) -> list[NamedCof]:
     """Return the COFs published under this name, one for each pair of monomers. A bare id names none."""
     spelt = _spelt(name)
     if _OUR_ID.fullmatch(spelt):
@@ -230,7 +230,7 @@ def is_generic(name: str) -> bool:
     return len(re.sub(r"cof|[\W_]", "", name.casefold())) <= LONGEST_GENERIC
 
 
-def known_names() -> list[str]:
+def published_names() -> list[str]:
     """Return the name of every published COF in the index."""
     return [cof.name for cof in _published_cofs()]
 

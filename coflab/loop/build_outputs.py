@@ -26,7 +26,7 @@ from coflab.loop.outputs.record_outputs import (
     Quick,
     Setback,
 )
-from coflab.loop.outputs.round_outputs import Aim, Awaited, Chosen
+from coflab.loop.outputs.round_outputs import Awaited, Chosen, PickDetails
 from coflab.loop.state.quick_tests import proposal_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.pool.base import Pool
@@ -199,11 +199,11 @@ def barred_notes(snapshot: Snapshot) -> list[str]:
     ]
 
 
-def chosen(snapshot: Snapshot, proposal: Proposal, aim: Aim) -> Chosen:
+def chosen(snapshot: Snapshot, proposal: Proposal, details: PickDetails) -> Chosen:
     """Return one proposal of a new batch, with its aim and the recipe to start from."""
     pool = snapshot.pool
     # A pool may have a column called "score", which then keeps its key.
-    taken = vars(aim).keys() & set(pool.problem.inputs) - {"tier"}
-    aim = replace(aim, **dict.fromkeys(taken))
-    making = recipes.making(snapshot, proposal.candidate)
-    return Chosen(**vars(proposed(pool, proposal)), aim=aim, making=making)
+    taken = vars(details).keys() & set(pool.problem.inputs) - {"tier"}
+    details = replace(details, **dict.fromkeys(taken))
+    synthesis_notes = recipes.recipe_advice(snapshot, proposal.candidate)
+    return Chosen(**vars(proposed(pool, proposal)), details=details, synthesis_notes=synthesis_notes)

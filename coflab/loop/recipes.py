@@ -174,13 +174,13 @@ def _listed(snapshot: Snapshot, linkage: str) -> list[Listed]:
     return entries
 
 
-def making(snapshot: Snapshot, number: int) -> Advice | None:
+def recipe_advice(snapshot: Snapshot, number: int) -> Advice | None:
     """Return the recipe to make a COF by, with this lab's evidence for it.
 
     It is None for other candidates.
     """
     pool = snapshot.pool
-    if not (made := pool.making(number)):
+    if not (made := pool.synthesis_notes(number)):
         return None
     start = starting(snapshot, linkage_of(pool, number), made.recipe)
     seen = experience(snapshot, family_of(pool, number))
@@ -223,7 +223,7 @@ def imine_step(snapshot: Snapshot, number: int, conversion: Recipe | None) -> St
     monomers = pool.made_of(number)
     for tried in snapshot.own:
         is_its_imine = pool.made_of(tried) == monomers and linkage_of(pool, tried) == IMINE
-        if is_its_imine and (advice := making(snapshot, tried)) and advice.recipe_source:
+        if is_its_imine and (advice := recipe_advice(snapshot, tried)) and advice.recipe_source:
             return Start(advice.shorthand, advice.recipe_source, advice.recipe)
     return starting(snapshot, IMINE, LINKAGES[IMINE].recipe)
 
@@ -400,7 +400,11 @@ def family_of(pool: Pool, number: int) -> Family:
     if name not in LINKAGES:
         return Family(name, usual=None)
     closing = LINKAGES[name].closing
-    if closing and (making := pool.making(number)) and making.recipe == closing.recipe:
+    if (
+        closing
+        and (synthesis_notes := pool.synthesis_notes(number))
+        and synthesis_notes.recipe == closing.recipe
+    ):
         return Family(f"{name} closed", closing.recipe)
     return Family(route_of(name), LINKAGES[name].recipe)
 

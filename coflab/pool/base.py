@@ -24,8 +24,8 @@ from coflab.errors import LabError
 from coflab.pool.candidates import (
     Candidate,
     Component,
-    Making,
     Molecule,
+    SynthesisNotes,
 )
 from coflab.pool.problem import Problem, only_for_cofs
 
@@ -336,7 +336,7 @@ class Pool(ABC):
         """Give ids to those of the `drawn` points that have these numbers, in this order."""
         return Growth()
 
-    def making(self, number: int) -> Making | None:
+    def synthesis_notes(self, number: int) -> SynthesisNotes | None:
         """Return a COF's publications and usual recipe, or None for any other candidate."""
         return None
 

@@ -90,7 +90,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Making:
+class SynthesisNotes:
     """What someone about to make a COF wants to know. The recipe is usual practice, not a prediction."""
 
     published: list[Publication]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from coflab.domain.properties import RETENTION
-from coflab.loop.outputs.common import Basis, Goal, Headline, Standing
+from coflab.loop.outputs.common import Basis, Goal, Headline, Leader
 from coflab.loop.outputs.round_outputs import Batch, Chosen, RoundTests
 from coflab.loop.state.cycling import DECAYS
 from coflab.pool.candidates import Candidate
@@ -22,7 +22,7 @@ ASSUMED = "In this simulation, the test's cost and its agreement with full resul
 CAUTION = "caution: "  # It starts that phrase of a reason.
 
 
-def title(headline: Headline, problem: Problem, when: str = "so far") -> str:
+def headline_title(headline: Headline, problem: Problem, when: str = "so far") -> str:
     """Return what the lead is called, such as "Best balance so far"."""
     if headline.basis == Basis.BALANCED:
         return f"Best balance {when}"
@@ -40,7 +40,7 @@ def highest_title(problem: Problem, when: str = "so far") -> str:
     return f"{problem.top[0].upper()}{problem.top[1:]} {when}"
 
 
-def grounds(headline: Headline) -> str:
+def headline_grounds(headline: Headline) -> str:
     """Return a sentence on how the lead was chosen, or "" if its title says it all."""
     if headline.basis == Basis.INCOMPLETE:
         return "It leads only for now: nothing is on the trade-off front yet."
@@ -53,29 +53,29 @@ def grounds(headline: Headline) -> str:
     return ""
 
 
-def further(headline: Headline, standing: Standing) -> str:
+def further_objectives(headline: Headline, leader: Leader) -> str:
     """List a candidate's values of the other objectives, and any threshold that it misses."""
-    missed_first = [goal for goal in headline.objectives[:1] if goal.name in standing.misses]
-    return "; ".join(_value(goal, standing) for goal in [*missed_first, *headline.objectives[1:]])
+    missed_first = [goal for goal in headline.objectives[:1] if goal.name in leader.misses]
+    return "; ".join(_value(goal, leader) for goal in [*missed_first, *headline.objectives[1:]])
 
 
-def decay(standing: Standing) -> str:
+def decay(leader: Leader) -> str:
     """Say how a candidate loses its rate, unless its retention is an objective and shows that already."""
-    retention = standing.values.get(RETENTION)
+    retention = leader.values.get(RETENTION)
     if retention is not None and retention < DECAYS:
         return ""
-    return standing.mean.decay or ""
+    return leader.mean.decay or ""
 
 
-def _value(goal: Goal, standing: Standing) -> str:
-    value = standing.values[goal.name]
+def _value(goal: Goal, leader: Leader) -> str:
+    value = leader.values[goal.name]
     if value is None:
         return f"{goal.name} not measured"
     number = f"{float(rounded(value, 4)):.10g}"
-    if goal.name in standing.upper_limits:
+    if goal.name in leader.upper_limits:
         number = f"<{number}"
     said = f"{goal.name} {number} {goal.unit}".rstrip().replace(" %", "%")
-    if goal.name in standing.misses:
+    if goal.name in leader.misses:
         return f"{said}, which misses “{goal.goal}”"
     return said
 
@@ -83,10 +83,10 @@ def _value(goal: Goal, standing: Standing) -> str:
 def on_candidate(headline: Headline, problem: Problem, candidate: Candidate) -> str:
     """Return a sentence for a candidate that leads in some way, or "" for any other."""
     if headline.lead and headline.lead.mean.candidate == candidate:
-        standing = headline.lead
-        called = title(headline, problem)
+        leader = headline.lead
+        called = headline_title(headline, problem)
     elif headline.highest and headline.highest.mean.candidate == candidate:
-        standing = headline.highest
+        leader = headline.highest
         called = highest_title(problem)
     else:
         return ""
@@ -95,14 +95,14 @@ def on_candidate(headline: Headline, problem: Problem, candidate: Candidate) -> 
     else:
         verb = "has"
     sentence = f"It {verb} the {called[0].lower()}{called[1:]}"
-    if others := further(headline, standing):
+    if others := further_objectives(headline, leader):
         sentence += f" ({others})"
-    if loss := decay(standing):
+    if loss := decay(leader):
         sentence += f", but {loss}"
     return f"{sentence}."
 
 
-def spending(batch: Batch) -> str:
+def effort_spent(batch: Batch) -> str:
     """Say what a round's effort went to, or return "" if its size was given as a number."""
     if batch.effort is None:
         return ""
@@ -119,7 +119,7 @@ def spending(batch: Batch) -> str:
     return f"An effort of {batch.effort:g}: {'; '.join(shares)}."
 
 
-def contents(batch: Batch) -> str:
+def round_contents(batch: Batch) -> str:
     """Say what a round holds, as in "2 to make and 60 quick tests"."""
     parts = []
     if batch.experiments:
@@ -137,7 +137,7 @@ def by_purpose(tests: Sequence[Chosen]) -> dict[str, list[Chosen]]:
     return dict(sorted(groups.items()))
 
 
-def cautions(tests: Sequence[Chosen]) -> dict[str, list[Chosen]]:
+def cautions_of_tests(tests: Sequence[Chosen]) -> dict[str, list[Chosen]]:
     """Return each caution in the reasons for these tests, with the tests that it is about."""
     groups = defaultdict(list)
     for test in sorted(tests, key=lambda test: test.number):
@@ -162,10 +162,10 @@ def bottles_for_tests(batch: Batch) -> str:
 
 
 def _new_monomers(chosen: Chosen) -> list[str]:
-    return [*(chosen.aim.buy or ()), *(chosen.aim.make or ())]
+    return [*(chosen.details.buy or ()), *(chosen.details.make or ())]
 
 
-def tally(tests: RoundTests) -> str:
+def quick_test_tally(tests: RoundTests) -> str:
     """Say how many tests of one tier a round had, and what became of them."""
     counts = {
         "with a value": tests.read,

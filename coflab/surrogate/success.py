@@ -38,7 +38,7 @@ FEWEST_SYNTHESES = 8
 MOST_GRADED = 1000  # The fit is cubic in these; past it, the latest are kept.
 
 
-class Prior(NamedTuple):
+class RecipePrior(NamedTuple):
     """The kernel's variances and lengthscale.
 
     benchmarks/claims/recipes.py chose the last three on half its data.
@@ -52,7 +52,7 @@ class Prior(NamedTuple):
     lengthscale: float = 1.0  # The distance between two recipes at which their likeness has fallen to 1/e.
 
 
-PRIOR = Prior()
+RECIPE_PRIOR = RecipePrior()
 
 
 class Trials(NamedTuple):
@@ -133,7 +133,7 @@ def _logistic(log_odds: np.ndarray) -> np.ndarray:
 class RecipeModel:
     """A model of the grade of a synthesis, fitted to those `tried` and their (n,) `grades`."""
 
-    def __init__(self, tried: Trials, grades: np.ndarray, prior: Prior = PRIOR) -> None:
+    def __init__(self, tried: Trials, grades: np.ndarray, prior: RecipePrior = RECIPE_PRIOR) -> None:
         latest = slice(-MOST_GRADED, None)
         self._tried = tried.take(latest)
         self._grades = grades[latest]

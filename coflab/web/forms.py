@@ -317,7 +317,7 @@ def paged(count: int, size: int) -> tuple[int, int]:
     return min(max(asked, 1), last), last
 
 
-def steady(campaign: Campaign, read: Callable[[], T]) -> T:
+def read_and_guard(campaign: Campaign, read: Callable[[], T]) -> T:
     """Return what `read` gives, and have the next write refused if that has changed by then."""
     found = read()
 
@@ -334,7 +334,7 @@ def merge(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]
 
     If someone else has changed a field that the sender changed too, this refuses once and says so.
     """
-    stored = steady(campaign, read)
+    stored = read_and_guard(campaign, read)
     changed = {name: text(name) for name in stored if _differ(text(name), text(WAS + name))}
     theirs = {name: value for name, value in stored.items() if _differ(value, text(WAS + name))}
     merged = {**stored, **changed}
@@ -355,9 +355,9 @@ def merge_items(stored: Sequence[str], shown: Sequence[str], sent: Sequence[str]
     return list(dict.fromkeys(kept + added))
 
 
-def expect(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]) -> None:
+def expect_unchanged(campaign: Campaign, action: str, read: Callable[[], Mapping[str, str]]) -> None:
     """Refuse once to remove or replace something that has changed since the form showed it."""
-    stored = steady(campaign, read)
+    stored = read_and_guard(campaign, read)
     theirs = {name: value for name, value in stored.items() if _differ(value, text(WAS + name))}
     _redraw_with({}, stored)
     if theirs:

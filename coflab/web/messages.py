@@ -174,7 +174,7 @@ def worded_alone(note: str) -> str:
 
 def _marked(kind: str, text: str) -> Markup:
     text = re.sub("[\0\1\2]", "", text)
-    if all(isinstance(part, str) for part in parts(text)):
+    if all(isinstance(part, str) for part in split_remedies(text)):
         return escape(text)
     return Markup('<span {}="{}">{}</span>').format(MESSAGE, kind, text)
 
@@ -276,7 +276,7 @@ def _worded(message: str, kind: str, controls: Controls, form: int) -> str:
     """
     phrases: list[Markup] = []
     text = ""
-    for part in parts(message):
+    for part in split_remedies(message):
         if isinstance(part, str):
             text += part
             continue
@@ -435,7 +435,7 @@ def _named(given: Input, control: Control) -> Markup:
     return Markup('“<a href="#{}">{}</a>”').format(quote(control.id), label)
 
 
-def parts(message: str) -> list[Part]:
+def split_remedies(message: str) -> list[Part]:
     """Split a message into its plain text and its remedies."""
     found: list[Part] = []
     end = 0

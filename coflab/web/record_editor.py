@@ -99,7 +99,7 @@ def changed(snapshot: Snapshot, seen: Record) -> dict[str, str]:
     shown = fields_of(snapshot, seen)
     sent = {name: text(name).replace("\r\n", "\n") for name in [*shown, *RAW_FIELDS] if name in request.form}
     if "times" in sent:
-        sent["leave_out"] = chosen() or AUTOMATIC
+        sent["leave_out"] = readings_to_leave_out() or AUTOMATIC
     changes = {name: typed for name, typed in sent.items() if not _is_as_shown(typed, shown.get(name, ""))}
     if "times" in sent and not sent.get("value"):
         changes.pop("value", None)
@@ -144,17 +144,17 @@ def trial(snapshot: Snapshot, seen: Record, changes: Mapping[str, str]) -> Fit |
     return fit_assay(seen.assay, snapshot.problem.reaction.product)
 
 
-def ticked() -> list[str]:
+def ticked_readings() -> list[str]:
     """Return the numbers of the readings that are ticked to be left out."""
     return sorted(request.form.getlist("leave_out"), key=lambda number: (len(number), number))
 
 
-def chosen() -> str:
+def readings_to_leave_out() -> str:
     """Return the ticks as `leave_out` takes them, or "" while they are still those that the fit suggested.
 
     So a reading that was flagged while it was mistyped counts again as soon as it is corrected.
     """
-    numbers = " ".join(ticked())
+    numbers = " ".join(ticked_readings())
     if numbers == request.form.get("suggested", ""):
         return ""
     return numbers or "none"

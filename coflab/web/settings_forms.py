@@ -102,7 +102,7 @@ def _edit_stock(campaign: Campaign) -> Outcome:
 
 
 def _remove_stock(campaign: Campaign) -> Outcome:
-    forms.expect(campaign, "stock", lambda: _stored_stock(campaign))
+    forms.expect_unchanged(campaign, "stock", lambda: _stored_stock(campaign))
     removed = campaign.remove_stock(text("monomer")).typed
     return Outcome(f"{removed.stock[0].molecule} is off the list.", removed.notes)
 
@@ -214,7 +214,7 @@ def _once_agreed(
     campaign: Campaign, change: Callable[..., Result[StandardChange]], notes: list[str]
 ) -> Outcome:
     """Change the standard once the sender has agreed to exactly what that does."""
-    preview = forms.steady(campaign, lambda: change(dry_run=True).typed)
+    preview = forms.read_and_guard(campaign, lambda: change(dry_run=True).typed)
     if not preview.changed:
         return Outcome(UNCHANGED, notes)
     lines = [f"The standard would go from {preview.before} to {preview.conditions}.", *preview.notes]
@@ -241,7 +241,7 @@ def _vary(campaign: Campaign) -> Outcome:
     shown = request.form.getlist("shown")
     sent = listed_values(key, [value.strip() for value in request.form.getlist("values") if value.strip()])
     refuse_unclear_comma([value for value in sent if value not in shown])
-    stored = forms.steady(campaign, lambda: _stored_values(campaign, key))
+    stored = forms.read_and_guard(campaign, lambda: _stored_values(campaign, key))
     if not (sent or shown):
         raise LabError("No value is given.", "Fill in $values.")
     values = forms.merge_items(stored, shown, sent)
@@ -287,7 +287,7 @@ def _set_recipe(campaign: Campaign) -> object:
 
 
 def _add_recipe(campaign: Campaign) -> Outcome:
-    if held := forms.steady(campaign, lambda: _stored_recipe(campaign))["set"]:
+    if held := forms.read_and_guard(campaign, lambda: _stored_recipe(campaign))["set"]:
         raise Conflict(
             f"The {text('linkage')} has a house recipe of that name already: {held}.",
             "Edit that one in the list, or give this one another name.",
@@ -303,7 +303,7 @@ def _edit_recipe(campaign: Campaign) -> Outcome:
 
 
 def _remove_recipe(campaign: Campaign) -> Outcome:
-    forms.expect(campaign, "recipes", lambda: _stored_recipe(campaign))
+    forms.expect_unchanged(campaign, "recipes", lambda: _stored_recipe(campaign))
     return _saved(campaign.recipes(linkage=[text("linkage")], name=text("name"), remove=True).typed)
 
 
@@ -313,7 +313,7 @@ def calibration_fields(found: Calibrations) -> dict[str, str]:
 
 
 def _store_curve(campaign: Campaign) -> Outcome:
-    forms.expect(campaign, "calibration", lambda: calibration_fields(campaign.calibration().typed))
+    forms.expect_unchanged(campaign, "calibration", lambda: calibration_fields(campaign.calibration().typed))
     stored = campaign.calibration(
         standards=text("standards"), absorbance=text("absorbance"), wavelength=given("wavelength")
     )

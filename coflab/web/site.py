@@ -27,7 +27,7 @@ from coflab.errors import LabError
 from coflab.loop.build_outputs import scale as scale_of
 from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.quick_outputs import Tiers
-from coflab.loop.quick_tests import tiers as tier_setup
+from coflab.loop.quick_tests import tiers
 from coflab.loop.state.transactions import acting_user
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
@@ -260,10 +260,10 @@ def present_forecast(campaign: Campaign) -> Forecast:
     return forecast_for(campaign.transactions, campaign.transactions.read())
 
 
-def tiers(campaign: Campaign) -> Tiers:
+def judged_tiers(campaign: Campaign) -> Tiers:
     """Return what `Campaign.tiers_typed` does, but judge the tiers by the fit that the pages share."""
     forecast = present_forecast(campaign)
-    return tier_setup.tiers(forecast.snapshot, forecast=forecast)
+    return tiers.tiers(forecast.snapshot, forecast=forecast)
 
 
 class RecentCache(Generic[Key, Value]):

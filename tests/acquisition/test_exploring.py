@@ -34,5 +34,5 @@ def test_a_campaign_with_no_plan_is_never_thought_to_be_over():
 
 @pytest.mark.parametrize("size", [1, 3, 8, 24])
 def test_one_pick_in_eight_is_a_long_shot_whatever_the_batch(size):
-    weights = np.concatenate([rules.by_pick(2.0, started, size) for started in range(0, 24, size)])
+    weights = np.concatenate([rules.weights_by_pick(2.0, started, size) for started in range(0, 24, size)])
     assert weights.tolist() == ([2.0] * 7 + [2 * LEARNED.long_shot]) * 3

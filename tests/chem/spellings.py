@@ -2,9 +2,9 @@
 
 from rdkit import Chem
 
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 
-LIBRARY = builtin()
+LIBRARY = builtin_monomers()
 SMILES = {monomer.abbreviation: monomer.smiles for monomer in LIBRARY}
 AMINES = [monomer.smiles for monomer in LIBRARY[:110]]
 ALDEHYDES = [monomer.smiles for monomer in LIBRARY[110:227]]

@@ -98,7 +98,7 @@ def test_light_modules_leave_heavy_libraries_alone():
     code = (
         "import sys, coflab.chem.linkages, coflab.chem.catalogue;"
         "import coflab.chem.bands as bands;"
-        "coflab.chem.catalogue.builtin(); bands.fit_bands(None);"
+        "coflab.chem.catalogue.builtin_monomers(); bands.fit_bands(None);"
         "sys.exit('rdkit' in sys.modules or 'sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from coflab.chem.catalogue import named, skeleton
+from coflab.chem.catalogue import cofs_named, skeleton
 from coflab.chem.monomer_names import did_you_mean, is_cas, meanings, spelling, without_form
 from coflab.chem.monomers import read_monomer
 from coflab.db.schema import RENAMED
@@ -129,7 +129,7 @@ def test_any_text_can_be_asked_about():
     pieces = [*"()[]'\"\\%·-, \n\0λς΢²1", "HCl", "hydrate", "COF", "p-", "phenylenediamine"]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randint(0, 8)))
-        assert set(meant(text)) <= {"Pa-1"} and named(text) == [] and not is_cas(text)
+        assert set(meant(text)) <= {"Pa-1"} and cofs_named(text) == [] and not is_cas(text)
 
 
 def test_forms():
@@ -184,22 +184,22 @@ def test_cas_numbers_have_a_check_digit():
 def test_published_names(amine, aldehyde, names):
     pair = tuple(skeleton(meanings(monomer)[0].key) for monomer in (amine, aldehyde))
     for name in names:
-        assert [cof.monomers for cof in named(name)] == [pair], name
+        assert [cof.monomers for cof in cofs_named(name)] == [pair], name
 
 
 def test_only_the_source_gives_a_doi_and_a_name_may_have_two_pairs():
-    assert [cof.doi for cof in named("TpPa-1") + named("FS-COF")] == ["10.1021/ja308278w", None]
-    assert {cof.name for cof in named("PT-COF")} == {"PT-COF", "Gao_PT-COF"}
+    assert [cof.doi for cof in cofs_named("TpPa-1") + cofs_named("FS-COF")] == ["10.1021/ja308278w", None]
+    assert {cof.name for cof in cofs_named("PT-COF")} == {"PT-COF", "Gao_PT-COF"}
 
 
 @pytest.mark.parametrize(
     "name", ["COF-300", "cof 42", "COF3", "300", "300-COF", "COF", "TAPB", "N3", "A1", "P1"]
 )
 def test_an_id_a_monomer_or_a_vial_is_no_published_name(name):
-    assert named(name) == []
+    assert cofs_named(name) == []
 
 
 def test_names_need_no_rdkit():
-    code = "import sys; from coflab.chem.catalogue import named; print(len(named('FS-COF')), "
+    code = "import sys; from coflab.chem.catalogue import cofs_named; print(len(cofs_named('FS-COF')), "
     code += "'rdkit' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "False"]

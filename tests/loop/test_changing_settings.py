@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coflab import Campaign
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 from coflab.db.rows import Variation
 from coflab.domain.lists import split_lights, split_list
 
@@ -41,13 +41,13 @@ def test_a_light_keeps_its_filter():
 
 
 def test_no_built_in_monomers_name_is_split():
-    names = [name for entry in builtin() for name in (entry.name, entry.abbreviation, entry.smiles)]
+    names = [name for entry in builtin_monomers() for name in (entry.name, entry.abbreviation, entry.smiles)]
     assert [name for name in names if split_list(name) != [name]] == []
 
 
 @given(st.data(), st.sampled_from([", ", "; ", "\n", "\t", ",\r\n"]))
 def test_any_list_of_full_names_comes_apart_again(data, separator):
-    names = data.draw(st.lists(st.sampled_from([entry.name for entry in builtin()]), max_size=5))
+    names = data.draw(st.lists(st.sampled_from([entry.name for entry in builtin_monomers()]), max_size=5))
     assert split_list(separator.join(names)) == names
 
 

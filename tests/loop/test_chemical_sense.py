@@ -10,7 +10,7 @@ from bench import write
 from rdkit import Chem
 
 from coflab import Campaign
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 from coflab.chem.chemical_rules import CIRCUMSTANCES, chemical_rules
 from coflab.chem.linkages import LINKAGES
 
@@ -76,7 +76,7 @@ def test_the_tables_are_well_formed():
         assert 0 < rule.chance < 1 and rule.when in CIRCUMSTANCES and set(rule.linkages) <= set(LINKAGES)
         assert all(Chem.MolFromSmarts(pattern) for pattern in (rule.pattern, rule.unless) if pattern)
     labelled = csv.DictReader((files("coflab") / "data" / "supply.csv").read_text("utf-8").splitlines())
-    assert {row["monomer"] for row in labelled} <= {monomer.abbreviation for monomer in builtin()}
+    assert {row["monomer"] for row in labelled} <= {monomer.abbreviation for monomer in builtin_monomers()}
 
 
 def test_each_rule_objects_to_its_example_and_not_to_a_relative(campaign):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from bench import dump, write
 
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 from coflab.chem.monomers import read_monomer
 from coflab.db import schema
 
@@ -62,7 +62,8 @@ def test_wrong_abbreviations_and_shapes_are_mended_in_older_files(empty):
 
 def test_the_mended_monomers_are_as_a_new_campaign_has_them():
     library = {
-        (found := read_monomer(entry.smiles)).key: (entry.abbreviation, found.shape) for entry in builtin()
+        (found := read_monomer(entry.smiles)).key: (entry.abbreviation, found.shape)
+        for entry in builtin_monomers()
     }
     assert {key: library[key][0] for key in schema.RENAMED} == {k: v[1] for k, v in schema.RENAMED.items()}
     assert {key: library[key][1] for key in schema.RESHAPED} == schema.RESHAPED

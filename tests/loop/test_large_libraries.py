@@ -35,7 +35,7 @@ def search(monkeypatch):
     def turn_on():
         monkeypatch.setattr(shortlist, "EXACT_UP_TO", 2000)
         monkeypatch.setattr(shortlist, "FEWEST_A_STEP", 600)
-        monkeypatch.setattr(selection, "BEST", 300)
+        monkeypatch.setattr(selection, "SEARCH_SHORTLIST", 300)
         monkeypatch.setattr(ranking, "HOPEFUL_MONOMERS", 30)
 
     return turn_on

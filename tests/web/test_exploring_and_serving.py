@@ -59,7 +59,7 @@ def test_search_takes_monomers_in_any_order_and_tells_an_id_from_a_published_nam
 
 
 def test_a_published_namesake_that_the_library_lacks_can_be_added(lab, ana):
-    for name in catalogue.known_names():
+    for name in catalogue.published_names():
         if re.fullmatch(r"COF-\d+", name):
             assert f"is not the published {name}" in ana.open("/explore", q=name).text
     page = ana.open("/explore", q="COF-5").follow("Open the published one")

@@ -85,7 +85,7 @@ def test_every_input_that_a_message_names_has_a_control_or_is_known_to_have_none
     controls |= set(re.findall(r'\b(?:field|tick|items)\([^,()]+, "(\w+)"', templates))
     controls |= set(re.findall(r'<(?:input(?! type="hidden")|fieldset)[^>]* name="(\w+)"', templates))
     known = controls | messages.CONTROL_OF.keys() | TERMINAL_INPUTS
-    named = [(where, part) for where, text in written for part in messages.parts(text)]
+    named = [(where, part) for where, text in written for part in messages.split_remedies(text)]
     inputs = [(where, part.name) for where, part in named if isinstance(part, messages.Input)]
     assert len(inputs) > 100
     unknown = [f"{where} names ${name}" for where, name in inputs if name not in known]
@@ -93,7 +93,7 @@ def test_every_input_that_a_message_names_has_a_control_or_is_known_to_have_none
 
 
 def test_every_command_that_a_message_names_has_a_page_or_is_known_to_have_none(written):
-    named = [(where, part) for where, text in written for part in messages.parts(text)]
+    named = [(where, part) for where, text in written for part in messages.split_remedies(text)]
     commands = [(where, part.words[0]) for where, part in named if isinstance(part, messages.Command)]
     assert len(commands) > 50
     assert [(where, name) for where, name in commands if name not in messages.PLACES] == []

@@ -15,7 +15,7 @@ class Arms(NamedTuple):
     """One monomer's arms, in Å and degrees. Each field can also be an array over monomers."""
 
     arms: float
-    reach: float  # From the centre to the middle of a joint.
+    length: float  # From the centre to the middle of a joint.
     girth: float  # How far its heavy atoms stand out sideways.
     bend: float = 0.0  # Of a linker. For a four-armed node, how far opposite arms are from lining up.
     spread: float = 0.0  # How far a node's arms are from evenly spaced.
@@ -61,12 +61,12 @@ def pore_width(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     node, partner = _node_and_partner(first, second)
     has_linker = partner.arms == 2
     half_bend = np.radians(partner.bend * has_linker) / 2
-    edge = (node.reach * np.cos(half_bend) + partner.reach) * (1 + has_linker)
-    wall = np.maximum(node.girth, partner.girth + node.reach * np.sin(half_bend)) + SKIN
+    edge = (node.length * np.cos(half_bend) + partner.length) * (1 + has_linker)
+    wall = np.maximum(node.girth, partner.girth + node.length * np.sin(half_bend)) + SKIN
     # An edge of a square net, as a complex number. A rhombus with such edges is `rhombus` wide.
     along_partner = np.where(has_linker, 90 - 2 * node.spread, partner.opening)
-    side = node.reach * np.exp(0.5j * np.radians(node.opening))
-    side = (side + partner.reach * np.exp(0.5j * np.radians(along_partner))) * (1 + has_linker)
+    side = node.length * np.exp(0.5j * np.radians(node.opening))
+    side = (side + partner.length * np.exp(0.5j * np.radians(along_partner))) * (1 + has_linker)
     rhombus = np.abs(side) * np.sin(2 * np.angle(side))
     is_kagome = (partner.kagome == 1) & (partner.girth < node.kagome)
     by_pair = {
@@ -83,5 +83,5 @@ def pore_width(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _kagome_hexagon(node: Arms, linker: Arms) -> np.ndarray:
     """Return the distance between opposite walls of the hexagon, whose corners are the wide pairs of arms."""
-    arm = node.reach * np.cos(np.radians(node.opening) / 2) / np.sin(np.pi / 3)
-    return np.sqrt(3) * 2 * (arm + linker.reach)
+    arm = node.length * np.cos(np.radians(node.opening) / 2) / np.sin(np.pi / 3)
+    return np.sqrt(3) * 2 * (arm + linker.length)

@@ -290,7 +290,7 @@ def arms_of(smiles: str) -> Arms:
         return NO_ARMS
     block = block_of(smiles, monomer.role, next(route for route in ROUTES if monomer.role in sides(route)))
     if not block:
-        return Arms(arms=2, reach=0.0, girth=BARE_CHAIN, kagome=1.0)
+        return Arms(arms=2, length=0.0, girth=BARE_CHAIN, kagome=1.0)
     if _is_cage(block) or _is_three_forks(block):
         return NO_ARMS
     return _measured(block, monomer.shape)
@@ -303,7 +303,7 @@ def triazine_ring() -> Arms:
 
 def _measured(block: Block, shape: str) -> Arms:
     pose = block.poses[0]
-    size = Arms(arms=block.arms, reach=float(np.abs(pose.joints).mean()), girth=block.girth)
+    size = Arms(arms=block.arms, length=float(np.abs(pose.joints).mean()), girth=block.girth)
     if block.arms == 2:
         return size._replace(bend=block.bend, kagome=float(shape == "linear"))
     gaps = np.angle(

@@ -83,7 +83,8 @@ def cycling_tests(snapshot: Snapshot, forecast: Forecast) -> list[Task]:
     """
     scores = Scores(forecast.snapshot)
     retention = next(
-        (aim for aim in snapshot.problem.objectives if scores.named(aim).name == RETENTION), None
+        (objective for objective in snapshot.problem.objectives if scores.named(objective).name == RETENTION),
+        None,
     )
     tested = scores.means(retention or Objective(RETENTION, "%", maximize=True))
     rates = scores.means(snapshot.problem.objective)
@@ -123,15 +124,15 @@ def _chances(forecast: Forecast, retention: Objective, numbers: list[int]) -> di
         return {}
     objective_models = forecast.objective_models
     untested = np.array(numbers)
-    aims = objective_models.steering
+    steering = objective_models.steering
     at = objective_models.steering.index(retention)
     theirs = objective_models.values(np.setdiff1d(objective_models.made, untested))
-    rivals = gains_of(aims, theirs[meets(aims, theirs)])
+    rivals = gains_of(steering, theirs[meets(steering, theirs)])
     predicted, low, high = objective_models.columns(retention, untested).T
     values = np.repeat(objective_models.values(untested), len(QUANTILES), axis=0)
     half_width = np.where(QUANTILES < 0, (predicted - low)[:, None], (high - predicted)[:, None])
     values[:, at] = (predicted[:, None] + half_width * QUANTILES / Z80).ravel()
-    joins = meets(aims, values) & ~is_beaten(gains_of(aims, values), rivals)
+    joins = meets(steering, values) & ~is_beaten(gains_of(steering, values), rivals)
     return dict(zip(numbers, joins.reshape(len(numbers), -1).mean(axis=1).tolist(), strict=True))
 
 

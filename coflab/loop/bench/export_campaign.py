@@ -366,9 +366,9 @@ def _readings(entry: Entry) -> list[Row]:
 
 
 def _round(summary: RoundReport) -> Row:
-    opening = plain(summary.opening)
+    provenance = plain(summary.provenance)
     counts = {key: getattr(summary, key) for key in ("proposed", "measured", "failed", "pending")}
     stored = {
-        key: json.dumps(opening.pop(key), ensure_ascii=False) for key in ("settings", "versions", "model")
+        key: json.dumps(provenance.pop(key), ensure_ascii=False) for key in ("settings", "versions", "model")
     }
-    return {"round": summary.round, **opening, **counts, **stored}
+    return {"round": summary.round, **provenance, **counts, **stored}

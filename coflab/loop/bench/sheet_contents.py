@@ -203,7 +203,7 @@ def _procedure(snapshot: Snapshot, work: Proposal | Task, mg: float, groups: flo
     if isinstance(work, Task):
         recipe = work.recipe
         label = f"Sample {work.sample}. If you follow it, leave 'recipe used' blank."
-    elif (advice := recipes.making(snapshot, work.candidate)) and advice.recipe_source:
+    elif (advice := recipes.recipe_advice(snapshot, work.candidate)) and advice.recipe_source:
         recipe = advice.recipe
         label = advice.recipe_source.capitalize()
         if advice.recipe_evidence:

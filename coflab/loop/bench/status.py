@@ -22,8 +22,8 @@ from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import (
     Intervals,
     NoModel,
-    Opening,
     Outcome,
+    Provenance,
     Recycling,
     Report,
     RoundReport,
@@ -32,7 +32,7 @@ from coflab.loop.outputs.round_outputs import (
     Status,
     UsedSettings,
 )
-from coflab.loop.propose.experiment_plan import schedule
+from coflab.loop.propose.experiment_plan import plan_progress
 from coflab.loop.state.quick_tests import pending_tests, result_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
@@ -83,7 +83,7 @@ def status(snapshot: Snapshot) -> Status:
         ],
         owners={snapshot.pool.label(n): owner for n in snapshot.claims if (owner := snapshot.owner(n))},
         pending_tests={tier: tests[tier] for tier in snapshot.tiers},
-        plan=schedule(snapshot),
+        plan=plan_progress(snapshot),
         about=build_outputs.about(snapshot),
     )
 
@@ -134,16 +134,16 @@ def _round(snapshot: Snapshot, number: int, joined: Joined, tests: list[RoundTes
         proposal = snapshot.proposals.get(proposal_id or 0)
         records = joined.get((candidate, proposal_id), [])
         entries.append(_outcome(snapshot, number, candidate, proposal, records))
-    opening = Opening()
+    provenance = Provenance()
     states = [entry.outcome for entry in entries]
     if number:
         _, seed, settings, versions, model, change = snapshot.rounds[number - 1]
         used = UsedSettings(**json.loads(settings) | {"seed": seed})
         fitted = Summary.from_json(json.loads(model))
-        opening = Opening(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
+        provenance = Provenance(snapshot.changes[change].at, seed, used, versions, fitted or NoModel())
     return RoundReport(
         round=number,
-        opening=opening,
+        provenance=provenance,
         proposed=len(proposals),
         measured=states.count("measured"),
         failed=states.count("failed") + states.count("mishap"),

@@ -26,7 +26,7 @@ from coflab.loop.imports.reconciling import (
 )
 from coflab.loop.imports.sheet_rows import Findings, RememberedAnswers, expected
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
-from coflab.loop.records.new_records import remarks
+from coflab.loop.records.new_records import remarks_on_properties
 from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -240,7 +240,7 @@ def _summary(
     notes = [*findings.notes, *on_matching(changes.matched), *on_columns(table.reading)]
     if not findings.source:
         notes += on_values(snapshot, after, changes.added + changes.corrected)
-        notes += remarks(snapshot, properties)[:listed]
+        notes += remarks_on_properties(snapshot, properties)[:listed]
     if table.is_export:
         notes += on_moved(snapshot, chain(changes.added, changes.others_added))
     added, amended, unchanged = _counts(findings, changes.added, changes.amended)

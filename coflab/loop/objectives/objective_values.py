@@ -18,7 +18,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.properties import COST, CRYSTALLINITY, KNOWN, RETENTION, Named, read_name
 from coflab.domain.recipes import GRADES
 from coflab.domain.records import Measurement, Property, QuickTest, Record, Synthesis
-from coflab.loop.outputs.common import Basis, Front, Goal, Headline, Placed, Standing
+from coflab.loop.outputs.common import Basis, Front, Goal, Headline, Leader, Placed
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import attempts, best_made
 from coflab.wording import exact
@@ -251,7 +251,7 @@ def headline(snapshot: Snapshot, through_round: int | None = None) -> Headline:
     if len(objectives) == 1:
         name = objectives[0].name
         upper_limits = [name] if best.bound else []
-        only = Standing(best, {name: best.value}, upper_limits=upper_limits, misses=[])
+        only = Leader(best, {name: best.value}, upper_limits=upper_limits, misses=[])
         return Headline(Basis.BEST, lead=only, highest=None)
 
     scores = Scores(snapshot, through_round)
@@ -273,9 +273,9 @@ def headline(snapshot: Snapshot, through_round: int | None = None) -> Headline:
         lead = None
     leader = highest = None
     if lead is not None:
-        leader = _standing(scores, lead)
+        leader = _leader(scores, lead)
     if lead != best.number:
-        highest = _standing(scores, best.number)
+        highest = _leader(scores, best.number)
     return Headline(
         basis, lead=leader, highest=highest, compared=int(is_complete.sum()), objectives=found.objectives
     )
@@ -314,7 +314,7 @@ def _shares(members: np.ndarray, measured: np.ndarray, *, maximize: bool) -> np.
     return (members - worst) / (best - worst)
 
 
-def _standing(scores: Scores, number: int) -> Standing:
+def _leader(scores: Scores, number: int) -> Leader:
     """Return a candidate's value of each objective, and the thresholds that it surely misses."""
     objectives = scores.problem.objectives
     placed = _placed(scores, number)
@@ -325,7 +325,7 @@ def _standing(scores: Scores, number: int) -> Standing:
         if not meets([objective], np.array([[value]]))[0]
     ]
     mean = scores.snapshot.mean(scores.first_runs[number])
-    return Standing(mean, placed.values, placed.upper_limits, misses)
+    return Leader(mean, placed.values, placed.upper_limits, misses)
 
 
 def described(scores: Scores, objective: Objective) -> Goal:

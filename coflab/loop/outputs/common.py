@@ -140,7 +140,7 @@ class Basis(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Leader:
     """A candidate's mean of the first objective, and how it stands in all of them."""
 
     mean: Inline[Mean]
@@ -154,8 +154,8 @@ class Headline:
     """The candidate that leads on all the objectives, beside the one that leads on the first alone."""
 
     basis: Basis
-    lead: Standing | None
-    highest: Standing | None  # The best in the first objective alone, if that is not the `lead`.
+    lead: Leader | None
+    highest: Leader | None  # The best in the first objective alone, if that is not the `lead`.
     # The last two are filled in only if there are several objectives.
     compared: Hidden[int] = 0  # How many candidates have a value of every one.
     objectives: Hidden[Sequence[Goal]] = ()

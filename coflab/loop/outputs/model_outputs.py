@@ -10,7 +10,7 @@ from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import StockEntry
 from coflab.model_summary import Score
-from coflab.pool.candidates import Candidate, Making, Molecule
+from coflab.pool.candidates import Candidate, Molecule, SynthesisNotes
 from coflab.pool.encoding import Chemistry
 from coflab.results import Hidden, Inline
 
@@ -33,7 +33,7 @@ class Shown:
 
     candidate: Inline[Candidate]
     made_of: list[Molecule]
-    making: Inline[Making | None]  # Where it was published, and the recipe to start from.
+    synthesis_notes: Inline[SynthesisNotes | None]  # Where it was published, and the recipe to start from.
     chemistry: Inline[Chemistry | NoFramework]
     pore_nm: float | None  # Estimated from the monomers' arms. It is None unless they form a flat net.
     misfit: float | None  # By how many degrees each link is off what that net needs.

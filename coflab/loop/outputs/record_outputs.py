@@ -8,13 +8,13 @@ from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Headline, Mean, Prediction, Scale
-from coflab.pool.candidates import Candidate, Making
+from coflab.pool.candidates import Candidate, SynthesisNotes
 from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 
 @dataclass(frozen=True)
-class Advice(Making):
+class Advice(SynthesisNotes):
     """How to make a COF, with the source of its starting recipe. That recipe is never a prediction."""
 
     recipe_source: str | None  # Usual practice, a house recipe, or one that worked here.

@@ -8,7 +8,7 @@ from coflab.loop.outputs.common import About, Assessment, Front, Headline, Mean,
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.round_settings import Settings
 from coflab.model_summary import Summary
-from coflab.pool.candidates import Candidate, Making
+from coflab.pool.candidates import Candidate, SynthesisNotes
 from coflab.results import Hidden, Inline
 
 
@@ -71,7 +71,7 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class Aim:
+class PickDetails:
     """Why a candidate was chosen for a batch, and what it will take to make.
 
     This is only known while the batch is being chosen. What is stored is the proposal's `reason`, which puts
@@ -91,8 +91,8 @@ class Aim:
 class Chosen(Proposed):
     """One proposal of a new batch, with why it was chosen and how to make it."""
 
-    aim: Inline[Aim]
-    making: Inline[Making | None]
+    details: Inline[PickDetails]
+    synthesis_notes: Inline[SynthesisNotes | None]
 
 
 @dataclass(frozen=True)
@@ -130,12 +130,14 @@ class Batch:
     @property
     def experiments(self) -> list[Chosen]:
         """The full experiments."""
-        return [chosen for chosen in self.batch if not chosen.aim.tier]
+        return [chosen for chosen in self.batch if not chosen.details.tier]
 
     @property
     def tests(self) -> dict[str, list[Chosen]]:
         """The quick tests of each tier that has any."""
-        by_tier = {tier: [chosen for chosen in self.batch if chosen.aim.tier == tier] for tier in self.costs}
+        by_tier = {
+            tier: [chosen for chosen in self.batch if chosen.details.tier == tier] for tier in self.costs
+        }
         return {tier: tests for tier, tests in by_tier.items() if tests}
 
 
@@ -157,7 +159,7 @@ class Claimed:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class PlanProgress:
     """The result of `plan`: how many experiments are planned in all, and how many are left."""
 
     planned: int | None
@@ -199,7 +201,7 @@ class Status:
     screens: list[Awaited]  # The samples of recipe screens that have no outcome yet.
     owners: dict[str, str]  # Who has claimed each id.
     pending_tests: dict[str, int]  # How many quick tests are pending, for each tier.
-    plan: Schedule
+    plan: PlanProgress
     about: Inline[About]
     warnings: Sequence[str] = ()  # Any signs that a file-sync client has lost records.
 
@@ -263,7 +265,7 @@ class NoModel:
 
 
 @dataclass(frozen=True)
-class Opening:
+class Provenance:
     """When and how a round was proposed. Every field is None for round 0, which has no proposal."""
 
     opened: str | None = None
@@ -290,7 +292,7 @@ class RoundReport:
     """One round: its counts of candidates, and what became of each."""
 
     round: int
-    opening: Inline[Opening]
+    provenance: Inline[Provenance]
     proposed: int
     measured: int
     failed: int

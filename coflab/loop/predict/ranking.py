@@ -27,8 +27,8 @@ from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import Ranked, Screened, TopMonomer
 from coflab.loop.parallel import run_all
 from coflab.loop.propose.new_candidates import with_points
-from coflab.loop.propose.priced_candidates import Offer
-from coflab.loop.propose.selection import caveat, with_defaults
+from coflab.loop.propose.priced_candidates import PricedCandidates
+from coflab.loop.propose.selection import partial_search_note, with_defaults
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply import Supply
@@ -101,7 +101,9 @@ def screen_pool(
     notes = [f"With {pool.molecule(pool.find_monomer(text))}." for text in required] + forecast.notes
     notes += forecast.untested(ranked[:TOP_MONOMERS])
     if not is_exact:
-        notes.append(f"{caveat(forecast, len(numbers))} `lab screen --csv FILE` ranks every one.")
+        notes.append(
+            f"{partial_search_note(forecast, len(numbers))} `lab screen --csv FILE` ranks every one."
+        )
     return Screened(
         tabulate=lambda: ranking.table(ranked[:top]).reset_index(drop=True),
         first=partial(_first_ranked, ranking, ranked[:top]),
@@ -222,7 +224,7 @@ class Ranking:
         if not self.forecast.ready:
             return mean
         places = _chunks(np.arange(len(numbers)), 10 * CHUNK)
-        return np.concatenate([self._offer(numbers[at]).scores(mean[at], sd[at]) for at in places])
+        return np.concatenate([self._priced(numbers[at]).scores(mean[at], sd[at]) for at in places])
 
     def best(self, numbers: np.ndarray, order: str = "mean", top: int | None = None) -> np.ndarray:
         """Return the numbers, best first. Given `top`, return only so many, searching if need be."""
@@ -316,7 +318,7 @@ class Ranking:
         if order == "score" and self.forecast.objective_models.is_trade_off:
             # A gain in hypervolume is too far from a sum to be searched by, so more are kept.
             size = max(top, CHUNK // 2)
-            return shortlist(lambda at: self._offer(numbers[at]).rough_scores(), members, size)
+            return shortlist(lambda at: self._priced(numbers[at]).rough_scores(), members, size)
         return shortlist(lambda at: _less_skewed(self._merit(numbers[at], order), order), members, top)
 
     def _rough_means(self, numbers: np.ndarray, indices: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -358,14 +360,14 @@ class Ranking:
             if role in pool.problem.roles or (some and role != UNIT)
         }
 
-    def _offer(self, numbers: np.ndarray) -> Offer:
+    def _priced(self, numbers: np.ndarray) -> PricedCandidates:
         """Return these candidates with their costs, as a round with the default settings would see them."""
         settings = with_defaults(Settings(), self.forecast)
         supply = self.supply
         purchases = Purchases(
             self._pool.members(numbers), supply.new, supply.prices, settings.monomer_cost or 0.0
         )
-        return Offer.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
+        return PricedCandidates.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
 
     def _predict(self, numbers: np.ndarray, *, rough: bool) -> np.ndarray:
         """Return (n, 6) the `COLUMNS`, predicted a chunk at a time, on a cluster if there is one."""

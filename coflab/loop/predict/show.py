@@ -12,7 +12,7 @@ from coflab.domain.records import Sample
 from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.outputs.model_outputs import NoFramework, Predicted, Shown
-from coflab.loop.recipes import making
+from coflab.loop.recipes import recipe_advice
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -45,7 +45,7 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
     return Shown(
         pool.candidate(number),
         made_of=[pool.molecule(monomer) for monomer in pool.made_of(number)],
-        making=making(snapshot, number),
+        synthesis_notes=recipe_advice(snapshot, number),
         chemistry=encoding.chemistry(Sample(number)) or NoFramework(),
         pore_nm=_if_known(pool.pore_widths(numbers)),
         misfit=_if_known(pool.misfits(numbers)),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from coflab.arguments import whole_number
-from coflab.chem.catalogue import builtin
+from coflab.chem.catalogue import builtin_monomers
 from coflab.chem.linkages import LINKAGES, UNIT, route_of, sides
 from coflab.db.rows import Monomer
 from coflab.errors import LabError
@@ -86,7 +86,7 @@ def suggest(
     places = np.array([best_row[key] for key in chosen])
     found = zip(chosen, numbers[places].tolist(), forecast.estimates(encoded[places]), strict=True)
     known = {monomer.smiles: monomer.short_name for monomer in today.pool.monomers if monomer.role != UNIT}
-    known = {entry.smiles: entry.abbreviation for entry in builtin()} | known
+    known = {entry.smiles: entry.abbreviation for entry in builtin_monomers()} | known
     suggestions = [
         _suggestion(pool, known, key, ideas[key], number, estimate) for key, number, estimate in found
     ]

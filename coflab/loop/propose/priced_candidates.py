@@ -22,7 +22,7 @@ from coflab.acquisition.batch import (
     net_posterior,
 )
 from coflab.acquisition.feasibility import LAST_RESORT, Effort, Purchases
-from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, by_pick, upper_bound
+from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound, weights_by_pick
 from coflab.arrays import Rows
 from coflab.loop.outputs.round_outputs import Order
 from coflab.loop.round_settings import Settings
@@ -64,7 +64,7 @@ _PASSES = (
 
 
 @dataclass(frozen=True)
-class Offer:
+class PricedCandidates:
     """The n candidates that acquisition may pick from. `of` builds it, and `best` picks from it."""
 
     forecast: Forecast
@@ -87,7 +87,7 @@ class Offer:
         population: np.ndarray,
         *,
         vetted: np.ndarray | None = None,
-    ) -> "Offer":
+    ) -> "PricedCandidates":
         """Work out the bonus, the chance of forming and the costs of the candidates `numbers`.
 
         `population` has all that `numbers` were taken from, so that a score is the same in any selection.
@@ -156,8 +156,8 @@ class Offer:
         new_families = np.isin(families(self.numbers[among]), covered, invert=True).sum(axis=1)
         return charge - credit * new_families
 
-    def among(self, which: np.ndarray) -> "Offer":
-        """Return the offer of only the candidates at these indices."""
+    def among(self, which: np.ndarray) -> "PricedCandidates":
+        """Return only the candidates at these indices."""
         chance = self.chance
         if chance is not None:
             chance = chance[which]
@@ -200,7 +200,7 @@ class Offer:
             if settings.acquisition in RULES:
                 rule = settings.acquisition
             started = len(forecast.snapshot.started | {*waiting.tolist()})
-            explore = by_pick(settings.explore or 0.0, started, n)
+            explore = weights_by_pick(settings.explore or 0.0, started, n)
         else:  # Too few values for a model: spread the batch out under the prior.
             surrogate = forecast.prior
             rows, pending_rows = encoding.monomer_rows(self.numbers), encoding.monomer_rows(waiting)
@@ -226,7 +226,7 @@ class Offer:
         if self.forecast.objective_models.is_trade_off:
             net_bonus = self._hypervolume_bonus - self._first_price
             return self._trade_off(self.numbers).first_scores(self.rows, net_bonus)
-        (explore,) = by_pick(self.settings.explore or 0.0, len(self.forecast.snapshot.started), 1)
+        (explore,) = weights_by_pick(self.settings.explore or 0.0, len(self.forecast.snapshot.started), 1)
         return self._net_upper_bound(mean, sd, explore)
 
     @property
@@ -284,24 +284,24 @@ def _not_worth_making(
     return needs_making
 
 
-def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Order]:
+def worth_ordering(priced: PricedCandidates, supply: Supply, picks: list[Pick]) -> list[Order]:
     """Return the monomers that would earn a place in this batch, if only they were here.
 
     Each is judged by its best COF with what is at hand, after its price and after what this batch will teach.
     The hard limits cover the batch and these together.
     """
     scores = [pick.score for pick in picks if np.isfinite(pick.score)]
-    if not (offer.forecast.ready and supply.snapshot.stock and scores):
+    if not (priced.forecast.ready and supply.snapshot.stock and scores):
         return []
     # These are for a later round, so a delay costs nothing, and no pick is reserved for what is on the shelf.
     sourcing = replace(
-        offer.sourcing,
+        priced.sourcing,
         late=np.zeros_like(supply.late),
         may_make=True,
-        ready=np.zeros_like(offer.sourcing.ready),
+        ready=np.zeros_like(priced.sourcing.ready),
         listed=False,
     )
-    offer = replace(offer, sourcing=sourcing)
+    priced = replace(priced, sourcing=sourcing)
     is_slow = supply.late | supply.to_make
     members = sourcing.purchases.members
     lacking = supply.new[members]
@@ -315,33 +315,38 @@ def worth_ordering(offer: Offer, supply: Supply, picks: list[Pick]) -> list[Orde
         if not len(among) or room <= 0:
             continue
         threshold = np.quantile(scores, current.quantile)
-        for pick in _next_picks(offer, supply, picked, among, missing, room):
+        for pick in _next_picks(priced, supply, picked, among, missing, room):
             if pick.score > threshold:
                 picked.append(pick.index)
-                orders.append(_order(offer, supply, pick.index, missing[pick.index]))
+                orders.append(_order(priced, supply, pick.index, missing[pick.index]))
     return orders
 
 
 def _next_picks(
-    offer: Offer, supply: Supply, picked: list[int], among: np.ndarray, missing: np.ndarray, n: int
+    priced: PricedCandidates,
+    supply: Supply,
+    picked: list[int],
+    among: np.ndarray,
+    missing: np.ndarray,
+    n: int,
 ) -> list[Pick]:
     """Return the best `n` of `among` to follow `picked`, each of which lacks a different monomer."""
 
     def charge(ordered: list[int], which: np.ndarray) -> np.ndarray:
         so_far = [*picked, *among[ordered]]
-        is_ordered_already = offer.sourcing.purchases.bought(so_far)[missing[among[which]]]
-        return np.where(is_ordered_already, np.inf, offer.sourcing.charge(so_far, among[which]))
+        is_ordered_already = priced.sourcing.purchases.bought(so_far)[missing[among[which]]]
+        return np.where(is_ordered_already, np.inf, priced.sourcing.charge(so_far, among[which]))
 
-    found = offer.among(among).best(n, [*supply.snapshot.pending, *offer.numbers[picked]], charge)
+    found = priced.among(among).best(n, [*supply.snapshot.pending, *priced.numbers[picked]], charge)
     return [pick._replace(index=int(among[pick.index])) for pick in found]
 
 
-def _order(offer: Offer, supply: Supply, index: int, member: int) -> Order:
+def _order(priced: PricedCandidates, supply: Supply, index: int, member: int) -> Order:
     pool = supply.pool
     entry = supply.stock[member]
-    number = int(offer.numbers[index])
+    number = int(priced.numbers[index])
     monomer = pool.monomers[member]
-    (estimate,) = offer.forecast.estimates(offer.rows[np.array([index])])
+    (estimate,) = priced.forecast.estimates(priced.rows[np.array([index])])
     return Order(
         id=pool.monomer_id(monomer),
         name=monomer.short_name,

@@ -23,7 +23,7 @@ from coflab.db.store import Store
 from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.round_outputs import Aim, Batch, Picked, UsedSettings
+from coflab.loop.outputs.round_outputs import Batch, PickDetails, Picked, UsedSettings
 from coflab.loop.propose import drafts
 from coflab.loop.propose.experiment_plan import reminder
 from coflab.loop.propose.new_candidates import keep_points, linkages_to_encode, with_new_candidates
@@ -82,15 +82,17 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         # A dry run shows this code, and `accept` must match it.
         draft = drafts.code_of(latest, [choice, unstored], settings.accept)
         if not dry_run:
-            _store_round(transactions, store, snapshot, forecast, settings, growth, proposals, choice.aims)
+            _store_round(
+                transactions, store, snapshot, forecast, settings, growth, proposals, choice.details_by_pick
+            )
 
     notes = choice.notes + growth.notes + _note_on_unsearched_linkage(snapshot, settings)
     if follows_plan:
         notes += reminder(snapshot, settings.effort or len(proposals))
     notes += _reminders(snapshot, growth, dry_run=dry_run)
-    chosen = zip(proposals, choice.aims, strict=True)
+    chosen = zip(proposals, choice.details_by_pick, strict=True)
     return Batch(
-        batch=[build_outputs.chosen(snapshot, proposal, aim) for proposal, aim in chosen],
+        batch=[build_outputs.chosen(snapshot, proposal, details) for proposal, details in chosen],
         round=snapshot.round + 1,
         dry_run=dry_run,
         scale=build_outputs.scale(snapshot.pool),
@@ -111,14 +113,14 @@ def _store_round(
     settings: Settings,
     growth: Growth,
     proposals: list[Proposal],
-    aims: list[Aim],
+    details_by_pick: list[PickDetails],
 ) -> None:
     """Append an entry in the log, any new candidates, the round, its proposals and its quick tests."""
     experiments = []
     tests = []
-    for proposal, aim in zip(proposals, aims, strict=True):
-        if aim.tier:
-            tests.append((proposal, aim.tier))
+    for proposal, details in zip(proposals, details_by_pick, strict=True):
+        if details.tier:
+            tests.append((proposal, details.tier))
         else:
             experiments.append(proposal)
     labels = [snapshot.pool.label(proposal.candidate) for proposal in experiments]

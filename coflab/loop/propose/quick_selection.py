@@ -15,7 +15,7 @@ from coflab.acquisition.rules import upper_bound
 from coflab.acquisition.shortlist import is_large
 from coflab.arrays import Joint, Rows
 from coflab.db.rows import Tier
-from coflab.loop.propose.priced_candidates import Offer
+from coflab.loop.propose.priced_candidates import PricedCandidates
 from coflab.loop.state.quick_tests import pending_tests, tested
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.supply import Supply
@@ -51,23 +51,23 @@ class Spending(NamedTuple):
 
 
 def spend(
-    offer: Offer, supply: Supply, experiments: Sequence[int], kept: int, is_allowed: np.ndarray
+    priced: PricedCandidates, supply: Supply, experiments: Sequence[int], kept: int, is_allowed: np.ndarray
 ) -> Spending:
     """Share the round's effort between full experiments and quick tests.
 
-    `experiments` are indices in the offer, best first, of which the first `kept` must stay.
+    `experiments` are indices in `priced`, best first, of which the first `kept` must stay.
     `is_allowed` marks the pool's candidates that the round's options let in, measured ones included.
     """
     snapshot = supply.snapshot
-    effort = offer.settings.effort or 0.0
+    effort = priced.settings.effort or 0.0
     experiments = experiments[: math.floor(effort + SLACK)]
-    to_come = rules.still_to_come(len(snapshot.started), effort, offer.settings.experiments_left)
+    to_come = rules.still_to_come(len(snapshot.started), effort, priced.settings.experiments_left)
     later = math.floor(to_come + SLACK)  # Full experiments in the rounds after this one.
-    tiers, notes = _tiers_worth_paying(offer, snapshot, later)
+    tiers, notes = _tiers_worth_paying(priced, snapshot, later)
     if not tiers:
         return Spending(experiments=len(experiments), tests=[], notes=notes)
 
-    if offer.forecast.guide:
+    if priced.forecast.guide:
         share = GUIDED_SHARE
     else:
         share = BLIND_SHARE
@@ -76,7 +76,7 @@ def spend(
     comparisons = _comparisons(snapshot, tiers, (effort - fewest) / 2, is_allowed)
     effort -= sum(snapshot.tiers[test.tier].cost for test in comparisons)
 
-    shortlist = _Shortlist(offer, supply, experiments, fewest)
+    shortlist = _Shortlist(priced, supply, experiments, fewest)
     room_for_pairs = count_within(effort - fewest, sum(tier.cost for tier in tiers))
     offers = [shortlist.offer_of(tier, pairs=min(fewest, room_for_pairs)) for tier in tiers]
     split = split_effort(
@@ -88,7 +88,7 @@ def spend(
         later=later,
         merit=shortlist.merit,
         charge=shortlist.charge,
-        seed=offer.forecast.seed,
+        seed=priced.forecast.seed,
     )
     made = shortlist.experiments[: split.experiments]
     tests = []
@@ -101,13 +101,15 @@ def spend(
     return Spending(experiments=split.experiments, tests=comparisons + tests, notes=notes)
 
 
-def _tiers_worth_paying(offer: Offer, snapshot: Snapshot, later: int) -> tuple[list[Tier], list[str]]:
+def _tiers_worth_paying(
+    priced: PricedCandidates, snapshot: Snapshot, later: int
+) -> tuple[list[Tier], list[str]]:
     """Return the tiers that this round may use, and notes on why it leaves any out."""
     if not snapshot.tiers:
         return [], ["There are no quick tests to choose from. Declare one with `lab tiers`."]
     if not later:
         return [], ["No later round could use a quick test's result, so all the effort goes to full ones."]
-    useless = [name for name in snapshot.tiers if is_useless(offer.forecast, name)]
+    useless = [name for name in snapshot.tiers if is_useless(priced.forecast, name)]
     notes = [
         f"The {name} test has told nothing of the full results, so none is proposed." for name in useless
     ]
@@ -140,38 +142,40 @@ def _being_tested(snapshot: Snapshot, tier: Tier) -> list[int]:
 
 
 class _Shortlist:
-    """The n most promising candidates of an offer for a quick test, with the round's full experiments.
+    """The n most promising candidates for a quick test, with the round's full experiments.
 
     Only the first `fewest` experiments are sure to be made, so only their bottles count as paid for.
     """
 
-    def __init__(self, offer: Offer, supply: Supply, experiments: Sequence[int], fewest: int) -> None:
+    def __init__(
+        self, priced: PricedCandidates, supply: Supply, experiments: Sequence[int], fewest: int
+    ) -> None:
         self._fewest = fewest
-        forecast = offer.forecast
+        forecast = priced.forecast
         self._forecast = forecast
         self._snapshot = supply.snapshot
         self._surrogate = forecast.guide or forecast.prior
         # No monomer is made for a quick test, and no test is reserved for what is on the shelf.
         self._sourcing = replace(
-            offer.sourcing, ready=np.zeros_like(offer.sourcing.ready), may_make=False, cautious=False
+            priced.sourcing, ready=np.zeros_like(priced.sourcing.ready), may_make=False, cautious=False
         )
         # With no stock list a first batch samples monomers for free, but its tests must not need one each.
         is_sampling = not (forecast.guide or supply.snapshot.stock)
-        is_charged = supply.matters and (offer.settings.monomer_cost or is_sampling)
+        is_charged = supply.matters and (priced.settings.monomer_cost or is_sampling)
         self._bottle_price = BOTTLE_PRICE if is_charged else 0.0
 
         random = np.random.default_rng(forecast.seed)
         if forecast.guide:
-            mean, sd = forecast.rough_moments(offer.numbers).T
+            mean, sd = forecast.rough_moments(priced.numbers).T
         else:
-            mean, sd = self._surrogate.moments(self._rows(offer.numbers))
+            mean, sd = self._surrogate.moments(self._rows(priced.numbers))
         if supply.matters:
-            chance = supply.chance(offer.numbers, rough=is_large(supply.pool.size))
+            chance = supply.chance(priced.numbers, rough=is_large(supply.pool.size))
         else:
             chance = np.ones(len(mean))
-        merit = mean + offer.bonus
-        if offer.chance is not None:
-            merit = merit + np.log(offer.chance + SLACK)
+        merit = mean + priced.bonus
+        if priced.chance is not None:
+            merit = merit + np.log(priced.chance + SLACK)
         if not forecast.guide:
             merit += random.normal(0, COLD_VARIETY, len(merit))
         first_price = self._price(list(experiments), [])
@@ -179,7 +183,7 @@ class _Shortlist:
         indices = np.union1d(ranked[:SHORTLIST], experiments).astype(int)
 
         self._sourcing = self._sourcing.among(indices)
-        self.numbers = offer.numbers[indices]
+        self.numbers = priced.numbers[indices]
         self.experiments: list[int] = np.searchsorted(indices, experiments).tolist()
         self.merit = merit[indices]
         sample = random.permutation(forecast.numbers)[:POOL_SAMPLE]

@@ -20,9 +20,9 @@ from coflab.acquisition.shortlist import is_large, shortlist
 from coflab.chem.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
-from coflab.loop.outputs.round_outputs import Aim, Order
-from coflab.loop.propose.experiment_plan import schedule
-from coflab.loop.propose.priced_candidates import Offer, worth_ordering
+from coflab.loop.outputs.round_outputs import Order, PickDetails
+from coflab.loop.propose.experiment_plan import plan_progress
+from coflab.loop.propose.priced_candidates import PricedCandidates, worth_ordering
 from coflab.loop.propose.quick_selection import QuickPick, Spending, spend
 from coflab.loop.propose.reasons import Reasons
 from coflab.loop.round_settings import Settings
@@ -35,7 +35,7 @@ from coflab.wording import counted
 
 # A very large library is cut down to so many rows for each kind of purchase: the best that a search finds,
 # or with no model a random draw.
-BEST = 5000
+SEARCH_SHORTLIST = 5000
 RANDOM_DRAW = 50_000
 VETTED = 100  # Each try at a batch checks this many more of the leading pairs for misfit.
 MOST_VETTINGS = 6  # After this many tries, every pair on the shortlist is checked.
@@ -50,7 +50,7 @@ class Choice(NamedTuple):
     """A chosen batch before it is stored, with the monomers worth ordering and notes for the chemist."""
 
     proposals: list[Proposal]
-    aims: list[Aim]  # one for each proposal
+    details_by_pick: list[PickDetails]
     orders: list[Order]
     notes: list[str]
 
@@ -58,7 +58,7 @@ class Choice(NamedTuple):
 def with_defaults(settings: Settings, forecast: Forecast) -> Settings:
     """Return the settings with every open choice made: the rule, UCB's weight and the monomer cost."""
     snapshot = forecast.snapshot
-    left = settings.experiments_left or schedule(snapshot).left or None
+    left = settings.experiments_left or plan_progress(snapshot).left or None
     settings = replace(settings, model=forecast.kind, experiments_left=left)
     if forecast.objective_models.is_trade_off:
         if settings.acquisition not in ("ucb", "greedy"):
@@ -134,24 +134,30 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
 
     # Price them, and maximise the acquisition function.
     price = partial(
-        Offer.of, forecast, settings, supply, numbers[shortlisted], purchases.among(shortlisted), numbers
+        PricedCandidates.of,
+        forecast,
+        settings,
+        supply,
+        numbers[shortlisted],
+        purchases.among(shortlisted),
+        numbers,
     )
     for _ in forecast.track([settings.size], "Choosing the batch"):  # It runs once, to show progress.
-        offer, picks = _price_and_acquire(price, snapshot, kept, is_searched=is_searched)
+        priced, picks = _price_and_acquire(price, snapshot, kept, is_searched=is_searched)
         spending = Spending(experiments=len(picks), tests=[], notes=[])
         if settings.effort is not None:
-            spending = spend(offer, supply, [pick.index for pick in picks], len(kept), is_allowed)
+            spending = spend(priced, supply, [pick.index for pick in picks], len(kept), is_allowed)
     is_short = len(picks) < settings.size and not spending.tests
     picks = picks[: spending.experiments]
     if not (picks or spending.tests):
         raise LabError("That effort is too little for anything worth doing.", "Raise $effort.")
 
     # Say what was chosen, and why.
-    proposals, aims = _proposals(offer, supply, picks, spending.tests)
+    proposals, details_by_pick = _proposals(priced, supply, picks, spending.tests)
     chosen = np.array([proposal.candidate for proposal in proposals])
     notes = _notes_on_predictions(forecast, snapshot, settings, chosen) + spending.notes
     if is_searched:
-        notes.append(caveat(forecast, len(numbers)))
+        notes.append(partial_search_note(forecast, len(numbers)))
     if is_short:
         few = f"Only {len(picks)} of the {settings.size} asked for"
         if len(picks) == len(open_numbers):
@@ -163,8 +169,8 @@ def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice
         notes.append(_note_on_purchases(supply, is_needed & supply.new))
     orders = []
     if not spending.tests:
-        orders = worth_ordering(offer, supply, picks)
-    return Choice(proposals=proposals, aims=aims, orders=orders, notes=notes)
+        orders = worth_ordering(priced, supply, picks)
+    return Choice(proposals=proposals, details_by_pick=details_by_pick, orders=orders, notes=notes)
 
 
 def _open_candidates(
@@ -250,14 +256,14 @@ def contenders(
 
     def score(among: np.ndarray) -> np.ndarray:
         none_vetted = np.zeros(0, dtype=int)
-        offer = Offer.of(
+        priced = PricedCandidates.of(
             forecast, settings, supply, numbers[among], purchases.among(among), numbers, vetted=none_vetted
         )
-        return offer.rough_scores()
+        return priced.rough_scores()
 
     groups = _by_purchase(purchases, supply.late | (supply.to_make & supply.new))
     if forecast.guide:
-        found = shortlist(score, purchases.members, BEST, groups)
+        found = shortlist(score, purchases.members, SEARCH_SHORTLIST, groups)
     else:
         random = np.random.default_rng(forecast.seed)
         found = np.concatenate(
@@ -296,49 +302,49 @@ def _cheap_pairs(purchases: Purchases, among: np.ndarray, n: int) -> np.ndarray:
 
 
 def _price_and_acquire(
-    price: Callable[..., Offer], snapshot: Snapshot, kept: np.ndarray, *, is_searched: bool
-) -> tuple[Offer, list[Pick]]:
-    """Return the offer that `price` makes, and the batch from it.
+    price: Callable[..., PricedCandidates], snapshot: Snapshot, kept: np.ndarray, *, is_searched: bool
+) -> tuple[PricedCandidates, list[Pick]]:
+    """Return the candidates as `price` prices them, and the batch from them.
 
     Measuring every monomer on a very large library's shortlist would take a minute. So only the leading pairs
     are checked for misfit, and the batch is chosen again until checking its picks changes nothing.
     """
     if is_searched:
         vetted = np.zeros(0, dtype=int)
-        offer = price(vetted=vetted)
-        if offer.forecast.guide:
-            scores = offer.rough_scores()
+        priced = price(vetted=vetted)
+        if priced.forecast.guide:
+            scores = priced.rough_scores()
         else:
-            scores = offer.merit
+            scores = priced.merit
         ranked = np.argsort(-scores, kind="stable")
         for attempt in range(1, MOST_VETTINGS + 1):
             vetted = np.union1d(vetted, ranked[: attempt * VETTED])
-            offer = price(vetted=vetted)
-            picks = _acquire(offer, snapshot, _indices_of_kept(offer, kept))
+            priced = price(vetted=vetted)
+            picks = _acquire(priced, snapshot, _indices_of_kept(priced, kept))
             vetted = np.union1d(vetted, [pick.index for pick in picks]).astype(int)
-            if np.array_equal(price(vetted=vetted).merit, offer.merit):
-                return offer, picks
-    offer = price()
-    return offer, _acquire(offer, snapshot, _indices_of_kept(offer, kept))
+            if np.array_equal(price(vetted=vetted).merit, priced.merit):
+                return priced, picks
+    priced = price()
+    return priced, _acquire(priced, snapshot, _indices_of_kept(priced, kept))
 
 
-def _indices_of_kept(offer: Offer, kept: np.ndarray) -> list[int]:
-    """Return where the candidates to keep are in the offer, and refuse them if they break a limit."""
-    indices = np.searchsorted(offer.numbers, kept[np.isin(kept, offer.numbers)]).tolist()
-    charges = offer.sourcing.purchases.charge(indices, np.array(indices, dtype=int))
+def _indices_of_kept(priced: PricedCandidates, kept: np.ndarray) -> list[int]:
+    """Return where the candidates to keep are in `priced`, and refuse them if they break a limit."""
+    indices = np.searchsorted(priced.numbers, kept[np.isin(kept, priced.numbers)]).tolist()
+    charges = priced.sourcing.purchases.charge(indices, np.array(indices, dtype=int))
     if len(indices) < len(kept) or not np.isfinite(charges).all():
-        raise _too_tight("Those that are to be kept do not fit the limits.", offer.settings)
+        raise _too_tight("Those that are to be kept do not fit the limits.", priced.settings)
     return indices
 
 
-def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
+def _acquire(priced: PricedCandidates, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
     """Return the batch: first the indices `kept`, which have no score, and then the best of the rest."""
     # Before there is a model, what was already tried steers the batch away just as pending work does.
     pending = set(snapshot.pending)
-    if not offer.forecast.ready:
+    if not priced.forecast.ready:
         pending |= snapshot.measured | snapshot.failed
-    pending |= {*offer.numbers[kept].tolist()}
-    n = offer.settings.size - len(kept)
+    pending |= {*priced.numbers[kept].tolist()}
+    n = priced.settings.size - len(kept)
 
     def best_of(subset: np.ndarray) -> list[Pick]:
         subset = subset[~np.isin(subset, kept)]
@@ -346,35 +352,35 @@ def _acquire(offer: Offer, snapshot: Snapshot, kept: list[int]) -> list[Pick]:
             return []
 
         def charge(picked: list[int], which: np.ndarray) -> np.ndarray:
-            return offer.charge([*kept, *subset[picked]], subset[which])
+            return priced.charge([*kept, *subset[picked]], subset[which])
 
-        found = offer.among(subset).best(n, pending, charge)
-        # The picks index the subset, so they are mapped back to the whole offer.
+        found = priced.among(subset).best(n, pending, charge)
+        # The picks index the subset, so they are mapped back to all of `priced`.
         return [pick._replace(index=int(subset[pick.index])) for pick in found]
 
     picks = []
     if n:
-        picks = best_of(np.arange(len(offer.numbers)))
-    if len(picks) < min(n, len(offer.numbers)):
+        picks = best_of(np.arange(len(priced.numbers)))
+    if len(picks) < min(n, len(priced.numbers)):
         # The best picks used up the limits too soon, so try the monomers that allow the largest batch.
-        roomiest = offer.sourcing.purchases.roomiest(offer.settings.size, offer.merit, kept)
+        roomiest = priced.sourcing.purchases.roomiest(priced.settings.size, priced.merit, kept)
         if len(roomiest) > len(picks):
             picks = max(best_of(roomiest), picks, key=len)
     return [Pick(index, mean=math.nan, sd=math.nan, score=math.nan) for index in kept] + picks
 
 
 def _proposals(
-    offer: Offer, supply: Supply, picks: list[Pick], tests: list[QuickPick]
-) -> tuple[list[Proposal], list[Aim]]:
+    priced: PricedCandidates, supply: Supply, picks: list[Pick], tests: list[QuickPick]
+) -> tuple[list[Proposal], list[PickDetails]]:
     """Return for each pick, and then each quick test, the row to store and the further details to show."""
-    forecast = offer.forecast
+    forecast = priced.forecast
     monomers = supply.pool.monomers
-    made = offer.numbers[[pick.index for pick in picks]].tolist()
+    made = priced.numbers[[pick.index for pick in picks]].tolist()
     numbers = np.array([*made, *(test.number for test in tests)])
-    reasons = Reasons(forecast, supply, offer.rows)
+    reasons = Reasons(forecast, supply, priced.rows)
     drafts = draft_proposals(forecast, supply, numbers)
     predictions = forecast.objective_models.predictions(numbers)
-    proposals, aims = [], []
+    proposals, details_by_pick = [], []
     chosen: list[Pick | QuickPick] = [*picks, *tests]
     for pick, draft, objectives in zip(chosen, drafts, predictions, strict=True):
         if isinstance(pick, QuickPick):
@@ -388,8 +394,8 @@ def _proposals(
         members = supply.monomers_of(draft.candidate)
         new = [member for member in members if supply.matters and supply.new[member]]
         proposals.append(draft._replace(reason=reason))
-        aims.append(
-            Aim(
+        details_by_pick.append(
+            PickDetails(
                 tier=tier,
                 purpose=purpose,
                 buy=[monomers[member].short_name for member in new if not supply.to_make[member]],
@@ -399,7 +405,7 @@ def _proposals(
                 assessment=supply.assessment(draft.candidate),
             )
         )
-    return proposals, aims
+    return proposals, details_by_pick
 
 
 def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> list[Proposal]:
@@ -431,7 +437,7 @@ def draft_proposals(forecast: Forecast, supply: Supply, numbers: np.ndarray) -> 
     ]
 
 
-def caveat(forecast: Forecast, count: int) -> str:
+def partial_search_note(forecast: Forecast, count: int) -> str:
     """Return the note for a result that comes from searching `count` COFs, and not from scoring them all."""
     if not forecast.guide:
         return f"Of {count:,} COFs, these are the best in a random sample."

@@ -116,7 +116,7 @@ def rows_of_tier(file: QuickFile, tier: Tier, *, was_named: bool) -> tuple[list[
     return ours, [f"{cause}, which are left out."]
 
 
-def match(
+def match_rows(
     snapshot: Snapshot, tier: Tier, file: QuickFile, rows: list[QuickRow], number: int | None
 ) -> Matched:
     """Find the well and the candidate of each row. `number` is that of the plate, if it was given."""

@@ -165,7 +165,7 @@ def import_tests(
         is_absorbance = holds_absorbances(snapshot, tier, file, assayed)
         conversion = Conversion(snapshot, tier, file, assayed, is_absorbance=is_absorbance)
         rows = [replace(row, is_absorbance=is_absorbance) for row in rows]
-        located, bad, remarks = file_rows.match(snapshot, tier, file, rows, options.plate)
+        located, bad, remarks = file_rows.match_rows(snapshot, tier, file, rows, options.plate)
         located = _with_no_solid(snapshot, located, no_solid)
 
         blanks = {}

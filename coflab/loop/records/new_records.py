@@ -137,7 +137,7 @@ def name_and_unit(snapshot: Snapshot, typed: str) -> tuple[str, str]:
     return name, unit
 
 
-def remarks(snapshot: Snapshot, new: Sequence[Property]) -> list[str]:
+def remarks_on_properties(snapshot: Snapshot, new: Sequence[Property]) -> list[str]:
     """Return notes on `new` records of properties. `snapshot` is as it stood before them."""
     has_known = bool(snapshot.problem.conditions)
     seen = {record.named.key for record in snapshot.of_kind(Property)}

@@ -256,7 +256,9 @@ def store_finding(
         notes += finding.notes
     notes += remarks.on_record(snapshot, after, new[0])
     notes += slip_warnings
-    notes += new_records.remarks(snapshot, [record for record in drafts if isinstance(record, Property)])
+    notes += new_records.remarks_on_properties(
+        snapshot, [record for record in drafts if isinstance(record, Property)]
+    )
     if is_file_name(extras.pxrd):
         notes.append(
             "Warning: only the file's name was kept. "

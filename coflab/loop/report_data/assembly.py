@@ -184,7 +184,7 @@ def gather(
     rounds = [past for past in report.rounds if past.round <= through]
     assays = [assay for assay in report.assays if assay.round <= through]
     leading = headline(snapshot, only_round)
-    named = [standing.mean.number for standing in (leading.lead, leading.highest) if standing]
+    named = [leader.mean.number for leader in (leading.lead, leading.highest) if leader]
     # A candidate that is in several of these states gets the last.
     states = {
         "failed": snapshot.failed,

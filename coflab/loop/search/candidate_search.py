@@ -28,7 +28,7 @@ from coflab.errors import LabError, Line
 from coflab.loop.outputs.common import Prediction
 from coflab.loop.outputs.model_outputs import Listed, MonomerPage, Namesake, Page, Query
 from coflab.loop.predict.ranking import ORDERS, Ranking
-from coflab.loop.propose.selection import caveat
+from coflab.loop.propose.selection import partial_search_note
 from coflab.loop.report_data.landscape import ChemicalMap, Grid, Roster, chemical_map, heat_map_grid
 from coflab.loop.setup.stock import stock_entries
 from coflab.loop.supply import TO_MAKE, supply_route
@@ -136,7 +136,7 @@ class CandidateSearch:
             return self._sorted(numbers, sort), len(numbers), []
         note = f"Only the first {LISTED:,} are listed: narrow the search to see others."
         if sort not in ("id", "availability"):
-            note += f" {caveat(self.forecast, len(numbers))}"
+            note += f" {partial_search_note(self.forecast, len(numbers))}"
         return self._sorted(self._leading(numbers, sort), sort)[:LISTED], len(numbers), [note]
 
     def _passes(self, query: Query) -> np.ndarray:
@@ -384,7 +384,7 @@ def namesake(pool: Pool, number: int | None) -> Namesake | None:
 def _published_by_number() -> dict[int, tuple[frozenset[str], catalogue.Publication]]:
     """Return the monomers and the first paper of each COF that was published as COF-<number>."""
     found: dict[int, tuple[frozenset[str], catalogue.Publication]] = {}
-    for (_, skeletons), papers in catalogue.index().items():
+    for (_, skeletons), papers in catalogue.published_index().items():
         for paper in papers:
             if paper.name.startswith("COF") and (number := cof_number(paper.name)):
                 found.setdefault(number, (skeletons, paper))

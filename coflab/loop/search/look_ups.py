@@ -126,7 +126,7 @@ def _recycling(samples: list[list[Entry]], retentions: list[Retention]) -> list[
     return found
 
 
-def pending(snapshot: Snapshot) -> list[Work]:
+def pending_work(snapshot: Snapshot) -> list[Work]:
     """Return all pending work: the proposed syntheses, and then the tasks."""
     items: list[Proposal | Task] = [*snapshot.pending.values(), *snapshot.pending_tasks]
     return [_work(snapshot, item) for item in items]
@@ -146,6 +146,6 @@ def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
     return work
 
 
-def entries(snapshot: Snapshot, id: str) -> list[Entry]:
+def live_entries(snapshot: Snapshot, id: str) -> list[Entry]:
     """Return this lab's live records of one candidate."""
     return [build_outputs.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]

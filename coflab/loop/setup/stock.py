@@ -320,7 +320,7 @@ def _match_bottles(
                 skipped.append((row, error))
             else:
                 fix = f"{error.fix} Or leave it out with $skip_unknown."
-                problems.append(BadRow(row.line, error.cause, fix, error.doubt))
+                problems.append(BadRow(row.line, error.cause, fix, error.unclear))
             continue
         bottles[monomer].append(row)
         if row.fault:

@@ -28,11 +28,11 @@ def publications(snapshot: Snapshot, number: int) -> list[Publication]:
     An entry of the index gives way to a row of those tables that cites the same paper for this COF, or
     that gives the same name in the same paper to any COF.
     """
-    making, listed = snapshot.pool.making(number), listed_outside(snapshot)
+    synthesis_notes, listed = snapshot.pool.synthesis_notes(number), listed_outside(snapshot)
     own = listed.get(number, [])
-    if not (making and making.published):
+    if not (synthesis_notes and synthesis_notes.published):
         return list(own)
-    indexed = making.published
+    indexed = synthesis_notes.published
     cited = {paper.doi.casefold() for paper in own if paper.doi}
     dois = {(paper.doi or "").casefold() for paper in indexed}
     rows = (paper for papers in listed.values() for paper in papers)

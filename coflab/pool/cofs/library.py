@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 import numpy as np
 
 from coflab.chem import linkages
-from coflab.chem.catalogue import index, published_as, published_namesake, skeleton
+from coflab.chem.catalogue import published_as, published_index, published_namesake, skeleton
 from coflab.chem.chemical_rules import MISFIT, rule_bits, rule_matches
 from coflab.chem.linkages import DRAWN, IMINE, LINKAGES, ROUTES, UNIT, Recipe, linkage_among
 from coflab.db.rows import Block, Monomer, Name, Setup
 from coflab.domain.records import Sample
 from coflab.domain.spelling import cof_number
 from coflab.pool.base import Growth, NotYetHere, Pool, as_lists
-from coflab.pool.candidates import Candidate, Component, Geometry, Making
+from coflab.pool.candidates import Candidate, Component, Geometry, SynthesisNotes
 from coflab.pool.cofs.cof_spec import Blocks, CofSpec, in_order, qualifier
 from coflab.pool.problem import Problem
 from coflab.wording import exact
@@ -220,10 +220,12 @@ class CofLibrary(Pool):
         texts = [self._names.get(number), self._qualifiers[self.blocks.of(number).first]]
         return [text for text in texts if text]
 
-    def making(self, number: int) -> Making:
+    def synthesis_notes(self, number: int) -> SynthesisNotes:
         """Return the papers that report a COF, and the usual recipe."""
         cof = self.spec(number)
-        return Making(published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof))
+        return SynthesisNotes(
+            published_as((monomer.key for monomer in cof.monomers), cof.route), usual_recipe(cof)
+        )
 
     def is_published(self) -> np.ndarray:
         """Return a (size,) mask of the COFs in the index of published ones, matched by skeleton."""
@@ -231,7 +233,7 @@ class CofLibrary(Pool):
         for monomer in self.monomers:
             alike.setdefault(skeleton(monomer.key), []).append(monomer)
         found = np.zeros(self.size + 1, dtype=bool)
-        for route, skeletons in index():
+        for route, skeletons in published_index():
             for monomers in product(*(alike.get(part, ()) for part in skeletons)):
                 found[self.number_for(CofSpec(route, monomers)) or 0] = True
         return found[1:]

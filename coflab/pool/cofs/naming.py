@@ -33,7 +33,7 @@ from coflab.chem.linkages import (
 from coflab.chem.monomer_names import SUGGESTIONS, is_cas, spelling, without_form
 from coflab.db.rows import Monomer, Name
 from coflab.domain.spelling import cof_number
-from coflab.errors import LISTED_ROWS, Doubt, LabError
+from coflab.errors import LISTED_ROWS, LabError, UnclearName
 from coflab.pool.base import CITED, Ambiguous, NeedsJava, NoMonomer, Pool, UnknownName
 from coflab.pool.cofs.cof_spec import MOST_MONOMERS, NEW, RATIO, CofSpec, combined
 from coflab.pool.cofs.library import CofLibrary, framework_of
@@ -116,13 +116,13 @@ class Naming:
         except (NeedsJava, NoMonomer):
             raise
         except UnknownName as unknown:
-            word = unknown.doubt.name
+            word = unknown.unclear.name
             if not (word and len(words) == 2 and self._is_shown()):
                 raise
             if not (near := self._near_cofs(words, linkage, ratio)):
                 raise
             cause = f"No monomer is called '{word[:80]}'.{_offering(near[:SUGGESTIONS])}"
-            raise UnknownName(cause, unknown.fix, doubt=unknown.doubt) from None
+            raise UnknownName(cause, unknown.fix, unclear=unknown.unclear) from None
 
     def _near_cofs(self, words: Sequence[str], linkage: str | None, ratio: str) -> list[str]:
         """Return the titles of the frameworks that these words would mean if their slips were mended."""
@@ -144,7 +144,7 @@ class Naming:
     def _by_published_name(self, text: str, linkage: str | None, ratio: str) -> CofSpec:
         if citations := self.cited.get(spelling(text)):
             return self.only_meaning(text, citations)
-        if indexed := catalogue.named(text):
+        if indexed := catalogue.cofs_named(text):
             return self.indexed(text, indexed)
         # TAPB-PDA is how most COFs are named. Only names that are on a list count, and only one reading.
         stem = re.sub(r"(?i)^cof[- _]|[- _]cof$", "", text)
@@ -356,7 +356,7 @@ class Naming:
         """Return the refusal of a name. `halves` are the ways to read it as two monomers."""
         if not self._is_shown():
             return UnknownName(f"Unknown id '{text[:80]}'.", "Check it.")
-        known = [*catalogue.known_names(), *(entry.name for entry in self._pool.names_of(COF))]
+        known = [*catalogue.published_names(), *(entry.name for entry in self._pool.names_of(COF))]
         folded = {_folded(name): name for name in known if cof_number(name) is None}
         likely = [pair for pair in halves if len(halves) == 1 or any(map(self.monomers.listed, pair))]
         near = [title for pair in likely for title in self._near_cofs(pair, linkage, ratio)[:1]]
@@ -369,7 +369,7 @@ class Naming:
             f"Unknown id '{text[:80]}': ids run from COF-1 to COF-{self._pool.size}.{hint}",
             "Give an id, the monomers as in TAPB+TFB, or a name that is published or was given with `lab "
             "name`.",
-            doubt=Doubt(doubtful_name),
+            unclear=UnclearName(doubtful_name),
         )
 
     @cached_property
@@ -381,7 +381,7 @@ def _several(name: str, meanings: Iterable[str]) -> Ambiguous:
     return Ambiguous(
         f"Papers use '{name}' for several COFs: {'; '.join(meaning.strip() for meaning in meanings)}.",
         "Give its monomers, or tell the campaign once, with `lab add MONOMER MONOMER $name NAME`.",
-        doubt=Doubt(name),
+        unclear=UnclearName(name),
     )
 
 
@@ -442,7 +442,7 @@ class MonomerLookup:
         return Ambiguous(
             f"'{text}' could be {' or '.join(said)}.",
             "Write the one that you mean in full, or tell the campaign once, with `lab name MONOMER NAME`.",
-            doubt=Doubt(text, tuple(said)),
+            unclear=UnclearName(text, tuple(said)),
         )
 
     def prepare(self, texts: Iterable[str]) -> None:
@@ -550,12 +550,12 @@ class MonomerLookup:
             return NeedsJava(
                 f"'{text[:80]}' is no listed name, and Java, which reads systematic ones, is missing.{hint}",
                 "Install Java so that `java -version` works, or give the SMILES.",
-                doubt=Doubt(text),
+                unclear=UnclearName(text),
             )
         return UnknownName(
             f"No monomer is called '{text[:80]}'.{hint}",
             "Give its SMILES, or an id or name from `lab monomers`. Teach one with `lab name MONOMER NAME`.",
-            doubt=Doubt(text),
+            unclear=UnclearName(text),
         )
 
     @cached_property
@@ -589,7 +589,7 @@ def _is_renamed(monomer: Monomer) -> bool:
 @cache
 def _built_in_names() -> set[tuple[str, str]]:
 
-    return {(entry.name, entry.abbreviation) for entry in catalogue.builtin()}
+    return {(entry.name, entry.abbreviation) for entry in catalogue.builtin_monomers()}
 
 
 def _offering(options: list[str]) -> str:

@@ -10,7 +10,7 @@ from random import Random
 from coflab import limits
 from coflab.arguments import checked_text
 from coflab.cache import WORTH_WORKERS
-from coflab.chem.catalogue import LibraryMonomer, builtin, editions
+from coflab.chem.catalogue import LibraryMonomer, builtin_monomers, editions
 from coflab.chem.frameworks import usually_forms
 from coflab.chem.linkages import ROUTES, a_role, linkage_for, route_of, sides
 from coflab.chem.molecules import as_smiles
@@ -266,5 +266,5 @@ def _duplicate(smiles: str, twin: Monomer) -> LabError:
 
 @cache
 def _builtin_by_key() -> dict[str, LibraryMonomer]:
-    read_ahead([entry.smiles for entry in builtin()])
-    return {read_monomer(entry.smiles).key: entry for entry in builtin()}
+    read_ahead([entry.smiles for entry in builtin_monomers()])
+    return {read_monomer(entry.smiles).key: entry for entry in builtin_monomers()}

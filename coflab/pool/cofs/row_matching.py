@@ -23,7 +23,7 @@ from coflab.chem.monomer_names import spelling
 from coflab.db.rows import Name
 from coflab.domain.records import Sample
 from coflab.domain.spelling import cof_number, counts_up, is_doi, keyword, quoted
-from coflab.errors import Doubt, LabError
+from coflab.errors import LabError, UnclearName
 from coflab.pool.base import CITED, Ambiguous, Growth, Pool, UnknownName
 from coflab.pool.cofs.cof_spec import CofSpec
 from coflab.pool.cofs.library import CofLibrary, framework_of, linkage_of
@@ -372,7 +372,7 @@ class CofRows:
 def _check_name(name: str, cof: CofSpec) -> None:
     """Refuse a name that papers gave to a converted COF, if the row describes only its parent."""
     skeletons = {catalogue.skeleton(entry.key) for entry in cof.monomers}
-    routes = {entry.route for entry in catalogue.named(name) if set(entry.monomers) == skeletons}
+    routes = {entry.route for entry in catalogue.cofs_named(name) if set(entry.monomers) == skeletons}
     if routes and cof.route not in routes:
         cause = f"{name} is published with the {routes.pop()} linkage, but the row gives {cof.title}."
         raise LabError(cause, 'Say which you made, in a column "linkage".')
@@ -451,7 +451,7 @@ def check_ids(pool: Pool, table: Table[ResultRow], familiar: Collection[int]) ->
     namesakes = [n for n, row in strange.items() if not row.id.isdigit() and catalogue.published_namesake(n)]
     is_common = len(namesakes) >= max(2, NAMESAKE_SHARE * len(rows)) and max(namesakes) >= TELLING
     others = {row.id for row in table.rows if row.id and number_of(row.id) is None}
-    if is_common or (namesakes and any(map(catalogue.named, others))):
+    if is_common or (namesakes and any(map(catalogue.cofs_named, others))):
         names = ", ".join(rows[n].id for n in namesakes[:8])
         first = _described(pool, rows[namesakes[0]])
         raise LabError(
@@ -523,7 +523,9 @@ class _CitedNames:
         cited = self._citations.get(spelt) or naming.cited.get(spelt, [])
         if same_paper := [citation for citation in cited if citation.doi == doi]:
             return naming.only_meaning(name, same_paper)
-        if indexed := [cof for cof in catalogue.named(name) if doi and (cof.doi or "").casefold() == doi]:
+        if indexed := [
+            cof for cof in catalogue.cofs_named(name) if doi and (cof.doi or "").casefold() == doi
+        ]:
             return naming.indexed(name, indexed)
         is_reused = cof_number(name) is not None or catalogue.is_generic(name)
         if is_reused and len(self._papers[spelt]) > 1:
@@ -540,15 +542,15 @@ class _CitedNames:
             return naming.cof(name, linkage)
         except UnknownName as unknown:
             cause = f"no COF that coflab knows is published as '{name[:80]}'."
-            raise UnknownName(cause, GIVE_MONOMERS, doubt=unknown.doubt) from None
+            raise UnknownName(cause, GIVE_MONOMERS, unclear=unknown.unclear) from None
 
     def _question(self, name: str, cited: list[Citation]) -> LabError:
         if cof_number(name) is not None:
             cause = f"'{name}' may be a paper's own name or one of this campaign's ids, which are unrelated."
             return Ambiguous(cause, GIVE_MONOMERS)
-        dois = [citation.doi for citation in cited] + [cof.doi for cof in catalogue.named(name)]
+        dois = [citation.doi for citation in cited] + [cof.doi for cof in catalogue.cofs_named(name)]
         papers = dict.fromkeys(doi for doi in dois if doi)
         cause = f"papers reuse short names such as '{name}', so it does not say which COF this is."
         if papers:
             cause += f" coflab knows it only from {' and '.join(papers)}."
-        return Ambiguous(cause, GIVE_MONOMERS, doubt=Doubt(name))
+        return Ambiguous(cause, GIVE_MONOMERS, unclear=UnclearName(name))

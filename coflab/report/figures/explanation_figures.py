@@ -77,7 +77,7 @@ ORIGINS = {
 }
 
 
-def summary(report_data: ReportData) -> Chart | Waiting:
+def shap_summary(report_data: ReportData) -> Chart | Waiting:
     """Draw what each leading feature adds to the predictions of a representative set of candidates."""
     name, title = "shap-summary", "What moves the predictions"
     shap = report_data.shap
@@ -126,7 +126,7 @@ def _amount_colours(values: np.ndarray) -> np.ndarray | str:
     return chart.PALE
 
 
-def leaders(report_data: ReportData) -> list[Chart]:
+def shap_leaders(report_data: ReportData) -> list[Chart]:
     """Draw the contributions to the prediction of each of the best measured candidates."""
     if isinstance(report_data.shap, str):
         return []

@@ -62,8 +62,8 @@ def charts_of(report_data: ReportData) -> Charts:
                 landscape_figures.spread(report_data),
             ],
             "why": [
-                explanation_figures.summary(report_data),
-                *explanation_figures.leaders(report_data),
+                explanation_figures.shap_summary(report_data),
+                *explanation_figures.shap_leaders(report_data),
                 explanation_figures.band_diagram(report_data),
                 explanation_figures.trends(report_data),
             ],

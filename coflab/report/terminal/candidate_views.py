@@ -7,7 +7,7 @@ from coflab.chem.linkages import UNIT
 from coflab.loop.outputs.common import Assessment
 from coflab.loop.outputs.model_outputs import Predicted, Ranked, Screened, Shown, TopMonomer
 from coflab.loop.outputs.record_outputs import Advice
-from coflab.pool.candidates import Making
+from coflab.pool.candidates import SynthesisNotes
 from coflab.pool.encoding import Chemistry
 from coflab.report.explanation_phrases import RULES_ORIGIN, answers
 from coflab.report.terminal import printing
@@ -27,7 +27,7 @@ def shown(data: Shown) -> None:
             *_geometry(data),
             *_assessment(data.assessment),
             availability,
-            *_making(data.making),
+            *_synthesis_facts(data.synthesis_notes),
         ]
     )
     if data.assessment and data.assessment.objections:
@@ -79,14 +79,14 @@ def _assessment(assessment: Assessment | None) -> list[tuple[str, object]]:
     return lines
 
 
-def _making(making: Making | None) -> list[tuple[str, object]]:
-    if not making:
+def _synthesis_facts(notes: SynthesisNotes | None) -> list[tuple[str, object]]:
+    if not notes:
         return []
-    published = [("published as", str(paper)) for paper in making.published]
-    if not (isinstance(making, Advice) and making.recipe):
+    published = [("published as", str(paper)) for paper in notes.published]
+    if not (isinstance(notes, Advice) and notes.recipe):
         return [*published]
-    source = printing.joined([f"{making.recipe_source}, not a prediction", making.recipe_evidence], "; ")
-    return [*published, ("recipe", making.recipe), ("", source)]
+    source = printing.joined([f"{notes.recipe_source}, not a prediction", notes.recipe_evidence], "; ")
+    return [*published, ("recipe", notes.recipe), ("", source)]
 
 
 def predicted(data: Predicted) -> None:

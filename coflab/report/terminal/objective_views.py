@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from coflab.errors import as_flag
-from coflab.loop.outputs.common import Front, Goal, Headline, Placed, Scale, Standing
+from coflab.loop.outputs.common import Front, Goal, Headline, Leader, Placed, Scale
 from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
 from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
 from coflab.loop.outputs.setup_outputs import Goals
@@ -33,19 +33,19 @@ def objectives(data: Goals) -> None:
 
 def headline(data: Headline, scale: Scale) -> None:
     """Print the candidate that leads, and the best in the first objective if that is another."""
-    title = round_phrases.title(data, scale.problem)
+    title = round_phrases.headline_title(data, scale.problem)
     if data.lead:
         said = _leader(data, data.lead, scale)
-        printing.say(f"{title}: {said}. {round_phrases.grounds(data)}".rstrip())
+        printing.say(f"{title}: {said}. {round_phrases.headline_grounds(data)}".rstrip())
     else:
         printing.say(f"{title}: {round_phrases.WAITING[data.basis]}.")
     if data.highest:
         printing.say(f"{round_phrases.highest_title(scale.problem)}: {_leader(data, data.highest, scale)}.")
 
 
-def _leader(data: Headline, standing: Standing, scale: Scale) -> str:
-    further = round_phrases.further(data, standing)
-    return printing.leader(standing.mean, scale, further, round_phrases.decay(standing))
+def _leader(data: Headline, leader: Leader, scale: Scale) -> str:
+    further = round_phrases.further_objectives(data, leader)
+    return printing.leader(leader.mean, scale, further, round_phrases.decay(leader))
 
 
 def front(data: Front) -> None:

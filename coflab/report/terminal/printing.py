@@ -256,7 +256,7 @@ def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
             bar.advance(task)
 
 
-def show(reading: Reading) -> None:
+def show_reading(reading: Reading) -> None:
     """Print how a file was read: its format, worksheets and columns, and the rows that were left out."""
     sheets = [sheet for sheet in reading.worksheets if not sheet.skipped]
     columns = [column for sheet in sheets for column in sheet.columns if column.meaning]

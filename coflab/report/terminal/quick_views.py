@@ -62,7 +62,7 @@ def proposed(data: Batch) -> None:
             _in_columns(group[:LISTED])
             if len(group) > LISTED:
                 printing.say(f"  and {len(group) - LISTED:,} more, which --json lists.")
-        for caution, group in round_phrases.cautions(tests).items():
+        for caution, group in round_phrases.cautions_of_tests(tests).items():
             named = printing.first_few([test.candidate.label for test in group], NAMED)
             printing.say(f"Caution for {named}: {caution}.", "dim")
     if data.tests:

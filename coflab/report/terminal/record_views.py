@@ -274,7 +274,7 @@ def imported(data: Imported) -> None:
     if data.source:
         title += f" as outside data from {data.source}"
     printing.say(f"{title}: {', '.join(counts)}.", "bold")
-    printing.show(data.reading)
+    printing.show_reading(data.reading)
     extras = []
     if data.properties:
         extras.append(counted(data.properties, "property", "properties"))

@@ -13,11 +13,11 @@ from coflab.loop.outputs.round_outputs import (
     Order,
     Outcome,
     Picked,
+    PlanProgress,
     Recycling,
     Report,
     RoundReport,
     Run,
-    Schedule,
     SheetWritten,
     Status,
 )
@@ -31,12 +31,12 @@ ORDERING = "Worth ordering or making now, for a later round:"
 
 def batch(data: Batch) -> None:
     """Print a batch with its quick tests, and any monomers that are worth ordering for a later one."""
-    title = f"Round {data.round}: {round_phrases.contents(data)}"
+    title = f"Round {data.round}: {round_phrases.round_contents(data)}"
     if not data.tests:
         title += " next"
     printing.heading(title, simulated=data.scale.simulated, dry_run=data.dry_run)
     if data.effort is not None:
-        printing.say(round_phrases.spending(data))
+        printing.say(round_phrases.effort_spent(data))
     if data.experiments:
         _proposals(data.experiments, data.scale)
     quick_views.proposed(data)
@@ -78,7 +78,7 @@ def _propose_command(tiers: Collection[str]) -> str:
 def batch_notes(data: Batch) -> list[str]:
     """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
     notes = [*data.notes, *_notes_on_effort(data)]
-    if spending := round_phrases.spending(data):
+    if spending := round_phrases.effort_spent(data):
         notes.insert(0, spending)
     notes += [f"{ORDERING} {_order(order)}" for order in data.worth_ordering]
     if data.dry_run:
@@ -130,8 +130,8 @@ def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
 def _assessed(entry: Proposed) -> str:
     from coflab.report.explanation_phrases import in_one_line  # It loads the model's outputs.
 
-    if isinstance(entry, Chosen) and entry.aim.assessment:
-        return in_one_line(entry.aim.assessment)
+    if isinstance(entry, Chosen) and entry.details.assessment:
+        return in_one_line(entry.details.assessment)
     return ""
 
 
@@ -140,7 +140,7 @@ def _expected(entry: Proposed) -> str:
     if not isinstance(entry, Chosen):
         return ""
     phrases = []
-    for name, expected in list((entry.aim.objectives or {}).items())[1:]:
+    for name, expected in list((entry.details.objectives or {}).items())[1:]:
         if expected.predicted is None:
             continue
         phrase = f"{name} {printing.estimate(expected.predicted)}"
@@ -150,7 +150,7 @@ def _expected(entry: Proposed) -> str:
     return "; ".join(phrases)
 
 
-def plan(data: Schedule) -> None:
+def plan(data: PlanProgress) -> None:
     """Print how many experiments are planned, started and left."""
     if data.planned:
         printing.say(f"Planned: {_planned(data)}.")
@@ -162,7 +162,7 @@ def plan(data: Schedule) -> None:
         printing.next_step("lab plan N")
 
 
-def _planned(data: Schedule) -> str | None:
+def _planned(data: PlanProgress) -> str | None:
     if not data.planned:
         return None
     started = f"{data.started:,} started"
@@ -354,8 +354,8 @@ def _round(summary: RoundReport, about: About) -> None:
     counted_up = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     if summary.tests and not counted_up:
         counted_up = "quick tests only"
-    if summary.opening.opened:
-        when = summary.opening.opened[:10]
+    if summary.provenance.opened:
+        when = summary.provenance.opened[:10]
     else:
         when = "before the first proposal"
     printing.heading(f"Round {summary.round} ({when}): {counted_up or 'nothing'}", simulated=about.simulated)
@@ -364,7 +364,7 @@ def _round(summary: RoundReport, about: About) -> None:
             ["id", "monomers", "predicted>", "80% interval>", "measured>"], map(_row, summary.entries)
         )
     for tests in summary.tests:
-        printing.say(round_phrases.tally(tests))
+        printing.say(round_phrases.quick_test_tally(tests))
     printing.say(printing.best_so_far(summary.best, about))
 
 

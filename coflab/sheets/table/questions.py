@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
-from coflab.errors import Doubt, LabError, Line
+from coflab.errors import LabError, Line, UnclearName
 from coflab.results import Hidden
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.values.assay_conditions import is_percent
@@ -59,7 +59,7 @@ def question(words: str, cause: str, fix: str, choices: Sequence[str] = ()) -> L
 
     A page can offer a field for the answer, or a menu if the `choices` are all that there are.
     """
-    return LabError(cause, fix, doubt=Doubt(subject_of(words), tuple(choices), is_of_sheet=True))
+    return LabError(cause, fix, unclear=UnclearName(subject_of(words), tuple(choices), is_of_sheet=True))
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class ReadingOptions:
     applied: dict[str, str] = field(default_factory=dict)
     given_for: dict[str, list[str]] = field(default_factory=dict)
     explained: dict[str, str] = field(default_factory=dict)
-    raised: set[Doubt] = field(default_factory=set)  # The questions that this reading has raised.
+    raised: set[UnclearName] = field(default_factory=set)  # The questions that this reading has raised.
     skipped: dict[Line, str] = field(default_factory=dict)  # The text of each row that it has skipped.
 
     def recall(self, lines: Iterable[str]) -> None:

@@ -258,9 +258,9 @@ class Sheet:
                     rows.append(row)
             except LabError as error:
                 # A question about some words is put once, however many rows they bear on.
-                if not (error.doubt.is_of_sheet and error.doubt in self.asked.raised):
+                if not (error.unclear.is_of_sheet and error.unclear in self.asked.raised):
                     self.problems.append(error.at(record.line))
-                self.asked.raised.add(error.doubt)
+                self.asked.raised.add(error.unclear)
         return rows
 
     def reading(self) -> WorksheetReading:

@@ -176,7 +176,7 @@ def accept() -> ResponseReturnValue:
         notes = []
         if opened.tests and opened.experiments:
             notes.append("The full experiments have a sheet of their own. Print it with `lab sheet`.")
-        return Outcome(f"Round {opened.round} is open, with {round_phrases.contents(opened)}.", notes)
+        return Outcome(f"Round {opened.round} is open, with {round_phrases.round_contents(opened)}.", notes)
 
     if forms.text("has_tests"):
         then = url_for("plates.show")

@@ -33,7 +33,7 @@ def show() -> ResponseReturnValue:
     """
     campaign = site.campaign()
     snapshot = campaign.transactions.read()
-    pending = look_ups.pending(snapshot)
+    pending = look_ups.pending_work(snapshot)
     shown = pending
     if text("mine"):
         shown = [work for work in pending if (work.owner or "").casefold() == site.user().casefold()]
@@ -66,7 +66,7 @@ def _so_far(snapshot: Snapshot, work: Work) -> list[Entry]:
     found: list[Entry] = []
     if work.task:
         return found
-    for entry in look_ups.entries(snapshot, work.proposed.candidate.label):
+    for entry in look_ups.live_entries(snapshot, work.proposed.candidate.label):
         if entry.setback:
             found.clear()
         elif entry.round >= work.proposed.round:
@@ -137,7 +137,7 @@ def sheet() -> ResponseReturnValue:
             return render_template(
                 "sheet.html",
                 sheet=bench_sheet(snapshot, round, scale),
-                pending=look_ups.pending(snapshot),
+                pending=look_ups.pending_work(snapshot),
                 so_far=partial(_so_far, snapshot),
             )
         with TemporaryDirectory() as folder:

@@ -51,7 +51,7 @@ def entry() -> ResponseReturnValue:
     if text("for"):
         pool = campaign.transactions.pool
         candidate = pool.candidate(pool.find(text("for")))
-        earlier = look_ups.entries(snapshot, text("for"))
+        earlier = look_ups.live_entries(snapshot, text("for"))
     asked = _asked_for(snapshot)
     others = [objective for objective in campaign.objectives_typed().objectives[1:] if not objective.known]
     out_of_sight = ""
@@ -75,7 +75,7 @@ def _asked_for(snapshot: Snapshot) -> Work | None:
     if not text("for"):
         return None
     wanted = snapshot.pool.find(text("for")), forms.whole("task")
-    pending = look_ups.pending(snapshot)
+    pending = look_ups.pending_work(snapshot)
     return next((work for work in pending if (work.proposed.number, work.task) == wanted), None)
 
 
@@ -183,7 +183,7 @@ def _record_measurement(campaign: Campaign, kind: str) -> Recorded:
         value = f"<{text('limit').lstrip('<≤= ')}"
     elif kind == "raw":
         raw = {name: given(name) for name in RAW} | {"calibration": _calibration()}
-        raw["leave_out"] = record_editor.chosen()
+        raw["leave_out"] = record_editor.readings_to_leave_out()
 
     return campaign.record(
         text("id"),
@@ -263,7 +263,7 @@ def fit() -> ResponseReturnValue:
     typed = {name: text(name) for name in RAW} | {"calibration": _calibration()}
     try:
         reading = read_reading(
-            site.campaign().transactions, None, Raw(**typed, leave_out=record_editor.chosen())
+            site.campaign().transactions, None, Raw(**typed, leave_out=record_editor.readings_to_leave_out())
         )
         return render_template("fit.html", fit=fit_of(reading))
     except LabError as error:

@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 
 from coflab.arguments import ReadingWords
 from coflab.campaign import Campaign
-from coflab.errors import LISTED_ROWS, BadRow, Doubt, LabError, Line
+from coflab.errors import LISTED_ROWS, BadRow, LabError, Line, UnclearName
 from coflab.loop.outputs.record_outputs import Imported
 from coflab.loop.outputs.setup_outputs import GivenName, Stocked
 from coflab.sheets.formats.grid import SKIPPED
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 pages = Blueprint("imports", __name__)
 LISTED = 300  # The most rows that a preview shows.
-DOUBTS = 10  # The most unknown names that it asks about.
+MOST_UNCLEAR = 10  # The most unknown names that it asks about.
 ANSWER_TITLES = {SAME: "the same as above", NONE: "the standard conditions"}
 _NOT_ANSWERS = ("csrf_token", "once", "in_demo", "who", "forget_name")
 
@@ -93,9 +93,9 @@ def preview(key: str) -> ResponseReturnValue:
         bad_rows = list(error.rows[:LISTED_ROWS])
     reading = found.reading if found else None
     taught = _taught(campaign)
-    doubts = _unknown_names(error, taught)
+    unclear_names = _unknown_names(error, taught)
     monomers = []
-    if doubts:
+    if unclear_names:
         monomers = campaign.monomers_typed()[:2000]
     read_sheets = list(dict.fromkeys(table.worksheet for table in file.tables if table.is_read))
     return render_template(
@@ -107,7 +107,7 @@ def preview(key: str) -> ResponseReturnValue:
         found=found,
         error=error,
         bad_rows=bad_rows,
-        doubts=doubts,
+        unclear_names=unclear_names,
         taught=taught,
         questions=_questions(error, bad_rows, file),
         menus=_menus(file, reading),
@@ -293,17 +293,17 @@ def _curves(campaign: Campaign) -> list[str]:
     return [curve.name for curve in campaign.calibration().typed.curves]
 
 
-def _unknown_names(error: LabError | None, taught: list[GivenName]) -> list[Doubt]:
+def _unknown_names(error: LabError | None, taught: list[GivenName]) -> list[UnclearName]:
     """Return the first few names in a refused file that the campaign could be taught."""
     if not error:
         return []
-    raised = [error.doubt, *(row.doubt for row in error.rows)]
-    by_name = {doubt.name: doubt for doubt in raised if doubt.name and not doubt.is_of_sheet}
+    raised = [error.unclear, *(row.unclear for row in error.rows)]
+    by_name = {unclear.name: unclear for unclear in raised if unclear.name and not unclear.is_of_sheet}
     # A meaning that was refused keeps its field, even while another fault hides the rows.
     for name in _prefixed("means:"):
         if not _called(taught, [name]):
-            by_name.setdefault(name, Doubt(name))
-    return list(by_name.values())[:DOUBTS]
+            by_name.setdefault(name, UnclearName(name))
+    return list(by_name.values())[:MOST_UNCLEAR]
 
 
 def _called(names: list[GivenName], wanted: list[str]) -> list[GivenName]:
@@ -339,11 +339,11 @@ def _questions(
         else:
             choices[words] = ()
     for fault in faults:
-        for part in messages.parts(fault.fix):
+        for part in messages.split_remedies(fault.fix):
             if isinstance(part, messages.Input) and part.name == "answer" and part.subject:
                 choices.setdefault(part.subject, ())
-        if fault.doubt.is_of_sheet:
-            choices[fault.doubt.name] = fault.doubt.meanings
+        if fault.unclear.is_of_sheet:
+            choices[fault.unclear.name] = fault.unclear.meanings
     return {
         words: [(choice, ANSWER_TITLES.get(choice, choice)) for choice in offered]
         for words, offered in choices.items()

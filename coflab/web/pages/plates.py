@@ -163,7 +163,7 @@ def confirm(key: str) -> ResponseReturnValue:
 @pages.get("/progress/quick-tests")
 def agreement() -> ResponseReturnValue:
     """Show each tier's chart of quick against full values. Progress loads this later, as it needs a model."""
-    found = site.served().waited_for(site.campaign(), site.tiers)
+    found = site.served().waited_for(site.campaign(), site.judged_tiers)
     drawn = []
     for tier in found.tiers:
         described = quick_against_full(found.scale, tier)

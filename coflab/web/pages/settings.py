@@ -32,7 +32,7 @@ PAGE = 100
 PARTS: dict[str, tuple[Callable[[Campaign], object], bool]] = {
     "shelf": (Campaign.stock_typed, True),
     "objectives": (Campaign.objectives_typed, True),
-    "tiers": (lambda campaign: forms.slow("tiers", site.tiers), True),
+    "tiers": (lambda campaign: forms.slow("tiers", site.judged_tiers), True),
     "plan": (lambda campaign: campaign.plan().typed, True),
     "conditions": (lambda campaign: (campaign.conditions().typed, campaign.vary().typed), False),
     "exclusions": (lambda campaign: campaign.exclude().typed, True),
