@@ -38,6 +38,7 @@ from coflab.results import Result, as_frame, field_as_frame, plain
 if TYPE_CHECKING:
     import pandas as pd
 
+    from coflab.loop.outputs.batch_outputs import Awaited, Batch, Picked, PlanProgress, Recipes
     from coflab.loop.outputs.characterisation_outputs import PatternReading, SpectrumReading, Structure
     from coflab.loop.outputs.model_outputs import (
         Explained,
@@ -55,23 +56,11 @@ if TYPE_CHECKING:
         Confirmed,
         History,
         Imported,
-        Recipes,
         Recorded,
         Retracted,
         Retried,
     )
-    from coflab.loop.outputs.round_outputs import (
-        Assays,
-        Awaited,
-        Batch,
-        Claimed,
-        Picked,
-        PlanProgress,
-        Report,
-        SheetWritten,
-        Status,
-        Variations,
-    )
+    from coflab.loop.outputs.round_outputs import Assays, Claimed, Report, SheetWritten, Status, Variations
     from coflab.loop.outputs.setup_outputs import (
         Bans,
         CandidatesAdded,

@@ -14,13 +14,15 @@ from coflab.loop.round_settings import Help, Settings
 
 def propose(settings: Settings, lab: Writer) -> None:
     """Retrain, and say what to make next. This opens a new round."""
-    from coflab.report.terminal import objective_views, round_views
+    from coflab.report.terminal import batch_views
 
     if settings.assays is not None:
+        from coflab.report.terminal import objective_views
+
         assays = lab.open().propose_assays_typed(settings)
         return lab.emit(assays, objective_views.assays, assays.assays, objective_views.assay_notes(assays))
     result = lab.creating(lambda campaign: campaign.propose_typed(settings), keep=not settings.dry_run)
-    lab.emit(result, round_views.batch, result.batch, round_views.batch_notes(result))
+    lab.emit(result, batch_views.batch, result.batch, batch_views.batch_notes(result))
 
 
 def status(lab: Reader) -> None:
@@ -52,9 +54,9 @@ def report(
 
 def pick(id: Id, *, reason: Reason = "", lab: Writer) -> None:
     """Add your own choice to the latest round."""
-    from coflab.report.terminal import round_views
+    from coflab.report.terminal import batch_views
 
-    lab.emit(lab.open().pick(id, reason=reason), round_views.picked)
+    lab.emit(lab.open().pick(id, reason=reason), batch_views.picked)
 
 
 def plan(

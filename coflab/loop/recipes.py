@@ -18,7 +18,7 @@ from coflab.db.rows import HouseRecipe
 from coflab.domain.recipes import CRYSTALLINE, USUAL_NAME, Recipe
 from coflab.domain.spelling import is_blank, keyword, quoted
 from coflab.errors import LabError
-from coflab.loop.outputs.record_outputs import Advice, Listed, Recipes, Tally
+from coflab.loop.outputs.batch_outputs import Advice, Listed, Recipes, Tally
 from coflab.loop.state.publications import publications
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.syntheses import Attempt, attempts

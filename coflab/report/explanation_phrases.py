@@ -1,11 +1,15 @@
 """Results in words that the terminal, the report and the pages share."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
 from coflab.loop.outputs.common import Assessment, Objection
-from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance, Overall
 from coflab.wording import rounded
+
+if TYPE_CHECKING:
+    from coflab.loop.outputs.model_outputs import Contribution, Explanation, Feature, Importance, Overall
 
 RULES_ORIGIN = (
     "The rules, and which monomers are sold, are model-labelled: written by a language model, and not "

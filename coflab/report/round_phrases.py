@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from coflab.domain.properties import RETENTION
+from coflab.loop.outputs.batch_outputs import Batch, Chosen, RoundTests
 from coflab.loop.outputs.common import Basis, Goal, Headline, Leader
-from coflab.loop.outputs.round_outputs import Batch, Chosen, RoundTests
 from coflab.loop.state.cycling import DECAYS
 from coflab.pool.candidates import Candidate
 from coflab.pool.problem import Problem

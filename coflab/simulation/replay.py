@@ -23,8 +23,8 @@ from coflab.domain.records import QuickTest, Sample
 from coflab.domain.spelling import quoted
 from coflab.domain.units import Rate
 from coflab.errors import BadRow, LabError
+from coflab.loop.outputs.batch_outputs import Batch
 from coflab.loop.outputs.model_outputs import End, Point, Replayed
-from coflab.loop.outputs.round_outputs import Batch
 from coflab.loop.parallel import run_all
 from coflab.loop.propose.propose import propose
 from coflab.loop.quick_tests.tiers import add_tier, check_no_tier_column, checked_cost

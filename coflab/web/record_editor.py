@@ -13,9 +13,9 @@ from flask import g, request
 from coflab.domain.raw_assay import AUTOMATIC, Fit, fit_assay
 from coflab.domain.records import Measurement, Record
 from coflab.errors import LabError
-from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Dependent, Entry
 from coflab.loop.records.corrections import RATE_FIELDS, Clash, EditConflict, fields_of, reread, version_of
+from coflab.loop.records.entries import entry_of
 from coflab.loop.records.raw_readings import RAW_FIELDS, fit_of
 from coflab.loop.records.samples import companions, dependents
 from coflab.loop.state.snapshot import Snapshot
@@ -69,7 +69,7 @@ def editor(snapshot: Snapshot, number: int) -> Editor:
     if not now.retracted:
         depending = dependents(snapshot, now)
     return Editor(
-        entry=build_outputs.entry(snapshot, now),
+        entry=entry_of(snapshot, now),
         is_retracted=now.retracted,
         version=next(count for count, version in enumerate(versions, 1) if version is seen),
         values=fields_of(snapshot, seen) | changes,

@@ -11,11 +11,11 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import fit_assay
 from coflab.domain.reactions import H2O2
 from coflab.domain.records import Property, QuickTest, Scan, Synthesis
-from coflab.loop import build_outputs
 from coflab.loop.bench.status import report
 from coflab.loop.characterisation.scans import scan_tables
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import Outcome, RoundReport
+from coflab.loop.records.entries import entry_of
 from coflab.loop.records.history import audit
 from coflab.loop.records.raw_readings import curves_of
 from coflab.loop.setup.decisions import bans
@@ -59,7 +59,7 @@ def export(transactions: Transactions, path: File, *, force: bool = False) -> li
     snapshot = transactions.read()
     pool = snapshot.pool
     rounds = report(snapshot).rounds
-    entries = [build_outputs.entry(snapshot, record) for record in snapshot.live]
+    entries = [entry_of(snapshot, record) for record in snapshot.live]
     ours = [entry for entry in entries if not entry.origin]
     rates = [entry for entry in ours if entry.measured.value is not None]
     tables: dict[str, list[Row]] = {
@@ -145,7 +145,7 @@ def _conditions(setting: Conditions | None) -> Row:
 
 
 def _property(snapshot: Snapshot, record: Property) -> Row:
-    entry = build_outputs.entry(snapshot, record)
+    entry = entry_of(snapshot, record)
     value: Row = {name: getattr(record, name) for name in ("value", "unit", "error", "bound")}
     return (
         _subject(entry)
@@ -157,7 +157,7 @@ def _property(snapshot: Snapshot, record: Property) -> Row:
 
 
 def _synthesis(snapshot: Snapshot, record: Synthesis) -> Row:
-    entry = build_outputs.entry(snapshot, record)
+    entry = entry_of(snapshot, record)
     made: Row = {
         "recipe used": str(record.recipe or ""),
         "PXRD": record.reason,
@@ -180,7 +180,7 @@ def _quick_tests(transactions: Transactions, snapshot: Snapshot) -> Mapping[str,
         units = {tier.name: tier.unit for tier in store.read(Tier)}  # Those of removed tiers too.
     results = []
     for test in tests:
-        entry = build_outputs.entry(snapshot, test)
+        entry = entry_of(snapshot, test)
         result: Row = {"tier": test.tier, RESULT_HEADING: test.value, "unit": units[test.tier]}
         if test.bound or test.value is None:
             result[RESULT_HEADING] = test.result
@@ -246,7 +246,7 @@ def _scans(transactions: Transactions, snapshot: Snapshot) -> Mapping[str, list[
     """Return the tables of scans and their points, with each scan's monomers and who stored it."""
     tables = scan_tables(transactions, snapshot)
     for row, scan in zip(tables.get("scans", []), snapshot.of_kind(Scan), strict=True):
-        entry = build_outputs.entry(snapshot, scan)
+        entry = entry_of(snapshot, scan)
         row |= {heading: cell for heading, cell in _subject(entry).items() if heading not in ("id", "sample")}
         row["by"] = entry.by
     return tables

@@ -17,6 +17,7 @@ from coflab.loop import build_outputs
 from coflab.loop.assays.variations import conditions_tried, pending_assays
 from coflab.loop.bench.retry import best_grades, pending_screen
 from coflab.loop.objectives.objective_values import Scores, front, headline
+from coflab.loop.outputs.batch_outputs import RoundTests, UsedSettings
 from coflab.loop.outputs.common import Mean, Prediction, Proposed
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.round_outputs import (
@@ -27,12 +28,11 @@ from coflab.loop.outputs.round_outputs import (
     Recycling,
     Report,
     RoundReport,
-    RoundTests,
     Run,
     Status,
-    UsedSettings,
 )
 from coflab.loop.propose.experiment_plan import plan_progress
+from coflab.loop.records.entries import entry_of, unusual_conditions
 from coflab.loop.state.quick_tests import pending_tests, result_of
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import RECIPE
@@ -71,7 +71,7 @@ def status(snapshot: Snapshot) -> Status:
         controls=len(snapshot.controls),
         best=snapshot.best(),
         headline=headline(snapshot),
-        unconfirmed=[build_outputs.entry(snapshot, record) for record in snapshot.slips],
+        unconfirmed=[entry_of(snapshot, record) for record in snapshot.slips],
         waiting=[build_outputs.proposed(snapshot.pool, proposal) for proposal in snapshot.pending.values()],
         front=[member.candidate.label for member in trade_off.members],
         trade_off=trade_off,
@@ -243,7 +243,7 @@ def _sorted_into_series(
     loose = defaultdict(list)
     for assay in sorted(reused, key=lambda assay: assay.cycle):
         if assay not in placed:
-            loose[assay.sample.name.casefold(), build_outputs.unusual(snapshot, assay)].append(assay)
+            loose[assay.sample.name.casefold(), unusual_conditions(snapshot, assay)].append(assay)
     found += [_series(snapshot, runs, None) for runs in loose.values()]
     return found, [_run(snapshot, assay) for assay in assays if assay.cycle == 1 and assay not in placed]
 
@@ -255,7 +255,7 @@ def _series(snapshot: Snapshot, runs: Sequence[Measurement], retention: float | 
         bound = last.bound
     return Recycling(
         sample=last.sample.name,
-        conditions=build_outputs.unusual(snapshot, last),
+        conditions=unusual_conditions(snapshot, last),
         cycles=[_run(snapshot, run) for run in runs],
         retention=retention,
         bound=bound,
@@ -268,7 +268,7 @@ def _run(snapshot: Snapshot, assay: Measurement) -> Run:
         bound=assay.bound,
         error=assay.error,
         cycle=assay.cycle,
-        conditions=build_outputs.unusual(snapshot, assay),
+        conditions=unusual_conditions(snapshot, assay),
         unconfirmed=snapshot.is_held(assay),
     )
 
@@ -298,7 +298,7 @@ def unsuccessful(snapshot: Snapshot) -> list[Unsuccessful]:
             Unsuccessful(
                 number=number,
                 candidate=snapshot.pool.candidate(number),
-                tried=[build_outputs.entry(snapshot, record) for record in tried],
+                tried=[entry_of(snapshot, record) for record in tried],
                 waiting=len(pending_screen(snapshot, number)),
                 is_recent=max(map(snapshot.first_change, tried)) > opened,
             )

@@ -12,8 +12,8 @@ from coflab.arguments import Id, checked_text
 from coflab.domain.curves import Curve
 from coflab.domain.records import PowderPattern, Record, Sample, Scan, Spectrum
 from coflab.errors import Conflict, LabError
-from coflab.loop import build_outputs
 from coflab.loop.outputs.characterisation_outputs import Filed
+from coflab.loop.records.entries import entry_of
 from coflab.loop.records.samples import cited, is_same_sample
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -101,9 +101,9 @@ def filed(snapshot: Snapshot, scan: Scan) -> Filed:
     """Describe a scan, and what has been confirmed from it."""
     confirmed = entry = result_entry = None
     if scan.number:
-        entry = build_outputs.entry(snapshot, scan)
+        entry = entry_of(snapshot, scan)
     if (result := result_of(snapshot, scan)) is not None:
-        confirmed, result_entry = str(result), build_outputs.entry(snapshot, result)
+        confirmed, result_entry = str(result), entry_of(snapshot, result)
     return Filed(
         candidate=snapshot.pool.subject(scan.sample),
         sample=scan.sample.name,

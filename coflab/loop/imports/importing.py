@@ -13,7 +13,6 @@ from coflab.db.store import Store
 from coflab.domain.records import Measurement, Property, QuickTest, Record, Synthesis
 from coflab.domain.spelling import keyword
 from coflab.errors import OR_SKIP, LabError, Line, refuse_rows
-from coflab.loop import build_outputs
 from coflab.loop.imports.export_tables import Attachments, ExportedIds, attached_subjects, on_moved
 from coflab.loop.imports.reconciling import (
     Incoming,
@@ -26,6 +25,7 @@ from coflab.loop.imports.reconciling import (
 )
 from coflab.loop.imports.sheet_rows import Findings, RememberedAnswers, expected
 from coflab.loop.outputs.record_outputs import Imported, ImportedRow
+from coflab.loop.records.entries import unusual_conditions
 from coflab.loop.records.new_records import remarks_on_properties
 from coflab.loop.records.remarks import settle
 from coflab.loop.state.snapshot import Snapshot
@@ -376,7 +376,7 @@ def _echo(snapshot: Snapshot, after: Snapshot, line: Line, record: Record) -> Im
     if isinstance(record, QuickTest):
         conditions = "a quick test"
     else:
-        conditions = build_outputs.unusual(after, record)
+        conditions = unusual_conditions(after, record)
     return ImportedRow(
         candidate=snapshot.pool.subject(record.sample),
         finding=str(record),

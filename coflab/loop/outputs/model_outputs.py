@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from coflab.domain.recipes import Recipe
+from coflab.loop.outputs.batch_outputs import Awaited
 from coflab.loop.outputs.common import About, Assessment, Estimate, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.loop.outputs.round_outputs import Awaited
 from coflab.loop.outputs.setup_outputs import StockEntry
 from coflab.model_summary import Score
 from coflab.pool.candidates import Candidate, Molecule, SynthesisNotes

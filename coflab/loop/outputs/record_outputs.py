@@ -1,4 +1,4 @@
-"""The results of the steps that record, correct and import, and of those about recipes."""
+"""The results of the steps that record, correct and import, and that retry a failure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,49 +8,9 @@ from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Headline, Mean, Prediction, Scale
-from coflab.pool.candidates import Candidate, SynthesisNotes
+from coflab.pool.candidates import Candidate
 from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
-
-
-@dataclass(frozen=True)
-class Advice(SynthesisNotes):
-    """How to make a COF, with the source of its starting recipe. That recipe is never a prediction."""
-
-    recipe_source: str | None  # Usual practice, a house recipe, or one that worked here.
-    recipe_evidence: str | None  # How the recipe has fared, in words.
-    shorthand: Hidden[str]  # What the user types to name the recipe.
-
-
-@dataclass(frozen=True)
-class Tally:
-    """How many of the samples that were made by a recipe came out crystalline."""
-
-    tried: int  # Only graded samples count.
-    crystalline: int
-
-    def __str__(self) -> str:
-        return f"{self.crystalline} of {self.tried}"
-
-
-@dataclass(frozen=True)
-class Listed:
-    """One recipe for one linkage, with its tally in this campaign."""
-
-    linkage: str
-    name: str  # What the user types to name it.
-    source: str
-    recipe: Recipe | None
-    starting: bool  # Whether new syntheses of this linkage start from it.
-    tally: Inline[Tally]
-
-
-@dataclass(frozen=True)
-class Recipes:
-    """The result of `recipes`: the recipes of each linkage."""
-
-    recipes: list[Listed]
-    notes: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,19 @@
-"""The results of the steps about rounds: what was proposed, and what came of it."""
+"""The results of the steps about rounds: their assays, what is pending, and what came of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coflab.domain.records import Measurement
-from coflab.loop.outputs.common import About, Assessment, Front, Headline, Mean, Prediction, Proposed, Scale
+from coflab.loop.outputs.batch_outputs import (
+    Awaited,
+    PlanProgress,
+    RoundTests,
+    UsedSettings,
+)
+from coflab.loop.outputs.common import About, Front, Headline, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
-from coflab.loop.round_settings import Settings
 from coflab.model_summary import Summary
-from coflab.pool.candidates import Candidate, SynthesisNotes
+from coflab.pool.candidates import Candidate
 from coflab.results import Hidden, Inline
 
 
@@ -71,111 +76,11 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class PickDetails:
-    """Why a candidate was chosen for a batch, and what it will take to make.
-
-    This is only known while the batch is being chosen. What is stored is the proposal's `reason`, which puts
-    the purpose and the purchases into words.
-    """
-
-    tier: str | None  # The quick test to run, or None for a full experiment.
-    purpose: str | None
-    buy: list[str] | None  # The names of the monomers to buy: neither on the shelf nor used before.
-    make: list[str] | None  # The names of the new monomers that are not sold, and have to be made.
-    score: float | None  # Its acquisition value.
-    objectives: dict[str, Prediction] | None
-    assessment: Inline[Assessment | None]
-
-
-@dataclass(frozen=True)
-class Chosen(Proposed):
-    """One proposal of a new batch, with why it was chosen and how to make it."""
-
-    details: Inline[PickDetails]
-    synthesis_notes: Inline[SynthesisNotes | None]
-
-
-@dataclass(frozen=True)
-class Order:
-    """A monomer that is worth ordering for a later round, because of one promising candidate."""
-
-    id: str
-    name: str
-    smiles: str
-    price: float | None
-    lead_days: float | None
-    candidate: str  # That candidate's id. The next four fields describe it too.
-    title: str
-    predicted: float | None
-    low: float | None
-    high: float | None
-    has_to_be_made: bool
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The result of `propose`: the candidates to make in a round."""
-
-    batch: list[Chosen]
-    round: int
-    dry_run: bool
-    scale: Inline[Scale]
-    notes: list[str]
-    worth_ordering: list[Order]
-    draft: str  # The code with which `accept` stores just this batch.
-    unstored: Hidden[dict[str, str]]  # The structure behind each id that is not stored yet.
-    effort: float | None  # What there was to spend, unless a number of candidates was asked for.
-    costs: Hidden[dict[str, float]]  # Of one test of each tier.
-
-    @property
-    def experiments(self) -> list[Chosen]:
-        """The full experiments."""
-        return [chosen for chosen in self.batch if not chosen.details.tier]
-
-    @property
-    def tests(self) -> dict[str, list[Chosen]]:
-        """The quick tests of each tier that has any."""
-        by_tier = {
-            tier: [chosen for chosen in self.batch if chosen.details.tier == tier] for tier in self.costs
-        }
-        return {tier: tests for tier, tests in by_tier.items() if tests}
-
-
-@dataclass(frozen=True)
-class Picked:
-    """The result of `pick`: a candidate that the chemist added to the round."""
-
-    proposed: Inline[Proposed]
-    scale: Inline[Scale]
-    notes: list[str]
-
-
-@dataclass(frozen=True)
 class Claimed:
     """A pending candidate, with who has claimed it. `owner` is None if nobody has."""
 
     candidate: Inline[Candidate]
     owner: str | None
-
-
-@dataclass(frozen=True)
-class PlanProgress:
-    """The result of `plan`: how many experiments are planned in all, and how many are left."""
-
-    planned: int | None
-    started: int  # Candidates that are measured, failed or pending, and `in_tests`.
-    left: int | None
-    in_tests: int  # The quick tests that are done or pending, at their cost in full experiments.
-    tiers: Hidden[list[str]]
-
-
-@dataclass(frozen=True)
-class Awaited(Proposed):
-    """Pending work of any kind: a synthesis, an assay, or a sample of a recipe screen."""
-
-    kind: str  # "synthesis", or the kind of the task.
-    sample: str
-    details: Hidden[str]  # An assay's conditions, or a screen's recipe.
 
 
 @dataclass(frozen=True)
@@ -248,15 +153,6 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class UsedSettings(Settings):
-    """The settings that a round was proposed with, and the standard conditions and tiers at that time."""
-
-    conditions: str = ""
-    tier_costs: dict[str, float] = field(default_factory=dict)
-    quick_values: dict[str, int] = field(default_factory=dict)  # How many of each tier guided the choice.
-
-
-@dataclass(frozen=True)
 class NoModel:
     """Marks a round that was proposed without a model. It is falsy, and is `{}` in JSON."""
 
@@ -273,18 +169,6 @@ class Provenance:
     settings: UsedSettings | None = None
     versions: dict[str, str] | None = None  # Of coflab and its main dependencies.
     model: Summary | NoModel | None = None
-
-
-@dataclass(frozen=True)
-class RoundTests:
-    """How many candidates had one tier's test in one round, by what became of them."""
-
-    tier: str
-    proposed: int
-    read: int
-    no_solid: int
-    pending: int
-    dropped: int  # They were cancelled or retracted, or have lapsed.
 
 
 @dataclass(frozen=True)

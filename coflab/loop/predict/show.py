@@ -13,6 +13,7 @@ from coflab.loop import build_outputs
 from coflab.loop.outputs.common import Estimate, Prediction
 from coflab.loop.outputs.model_outputs import NoFramework, Predicted, Shown
 from coflab.loop.recipes import recipe_advice
+from coflab.loop.records.entries import entry_of
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -53,11 +54,7 @@ def shown(transactions: Transactions, snapshot: Snapshot, number: int, notes: li
         availability=round(float(supply.availability(numbers)[0]), 3),
         assessment=supply.assessment(number),
         proposal=proposal,
-        records=[
-            build_outputs.entry(snapshot, record)
-            for record in snapshot.live
-            if record.sample.candidate == number
-        ],
+        records=[entry_of(snapshot, record) for record in snapshot.live if record.sample.candidate == number],
         scale=build_outputs.scale(pool),
         notes=notes + pool.remarks(number),
     )

@@ -6,7 +6,7 @@ from coflab import limits
 from coflab.arguments import whole_number
 from coflab.db.rows import ExperimentPlan
 from coflab.errors import LabError
-from coflab.loop.outputs.round_outputs import PlanProgress
+from coflab.loop.outputs.batch_outputs import PlanProgress
 from coflab.loop.state.quick_tests import pending_tests, tested
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions

@@ -24,7 +24,7 @@ from coflab.acquisition.batch import (
 from coflab.acquisition.feasibility import LAST_RESORT, Effort, Purchases
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound, weights_by_pick
 from coflab.arrays import Rows
-from coflab.loop.outputs.round_outputs import Order
+from coflab.loop.outputs.batch_outputs import Order
 from coflab.loop.round_settings import Settings
 from coflab.loop.supply import Supply
 from coflab.loop.training.forecast import Forecast

@@ -23,7 +23,7 @@ from coflab.db.store import Store
 from coflab.domain.records import Sample
 from coflab.errors import LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.round_outputs import Batch, PickDetails, Picked, UsedSettings
+from coflab.loop.outputs.batch_outputs import Batch, PickDetails, Picked, UsedSettings
 from coflab.loop.propose import drafts
 from coflab.loop.propose.experiment_plan import reminder
 from coflab.loop.propose.new_candidates import keep_points, linkages_to_encode, with_new_candidates

@@ -20,7 +20,7 @@ from coflab.acquisition.shortlist import is_large, shortlist
 from coflab.chem.linkages import DRAWN, IMINE
 from coflab.db.rows import Proposal
 from coflab.errors import Conflict, LabError
-from coflab.loop.outputs.round_outputs import Order, PickDetails
+from coflab.loop.outputs.batch_outputs import Order, PickDetails
 from coflab.loop.propose.experiment_plan import plan_progress
 from coflab.loop.propose.priced_candidates import PricedCandidates, worth_ordering
 from coflab.loop.propose.quick_selection import QuickPick, Spending, spend

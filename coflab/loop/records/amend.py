@@ -11,7 +11,6 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import quoted
 from coflab.domain.units import Rate
 from coflab.errors import LabError
-from coflab.loop import build_outputs
 from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Dependent, Recorded, Retracted
 from coflab.loop.records import remarks
@@ -25,6 +24,7 @@ from coflab.loop.records.corrections import (
     merged,
     version_of,
 )
+from coflab.loop.records.entries import entry_of, unusual_conditions
 from coflab.loop.records.history import source_records
 from coflab.loop.records.new_records import Properties, name_and_unit
 from coflab.loop.records.samples import ALONG, cited, companions, dependents, is_result, is_same_sample
@@ -92,9 +92,9 @@ def amend(
         notes.append(_on_left_behind(snapshot, old, stayed))
     if old.kind == "failure" and new.kind == "mishap":
         notes += _on_staying([found for found in dependents(after, new) if found.tasks])
-    also = [build_outputs.entry(after, changed) for changed in following]
-    was = build_outputs.entry(snapshot, old).finding
-    return Recorded(build_outputs.entry(after, new), after.best(), headline(after), notes, was=was, also=also)
+    also = [entry_of(after, changed) for changed in following]
+    was = entry_of(snapshot, old).finding
+    return Recorded(entry_of(after, new), after.best(), headline(after), notes, was=was, also=also)
 
 
 def _retracted_meanwhile(
@@ -156,7 +156,7 @@ def retract(
     notes = []
     if not source:
         notes = _on_retraction(snapshot, after, records[0], stays)
-    entries = [build_outputs.entry(snapshot, record) for record in records]
+    entries = [entry_of(snapshot, record) for record in records]
     return Retracted(entries, after.best(), along=going, stays=stays, notes=notes)
 
 
@@ -300,7 +300,7 @@ def _of_property(snapshot: Snapshot, records: list[Record], name: str, label: st
 def _context(snapshot: Snapshot, record: Record) -> str:
     """Return what tells similar records apart: the day, the sample and any unusual conditions."""
     day = snapshot.changes[snapshot.first_change(record)].at[:10]
-    return ", ".join(filter(None, [day, record.sample.name, build_outputs.unusual(snapshot, record)]))
+    return ", ".join(filter(None, [day, record.sample.name, unusual_conditions(snapshot, record)]))
 
 
 def _following(

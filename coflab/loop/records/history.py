@@ -13,6 +13,7 @@ from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Audit, AuditRow, History
 from coflab.loop.records.corrections import difference
+from coflab.loop.records.entries import entry_of, unusual_conditions
 from coflab.loop.records.quick_records import of_tier
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -58,7 +59,7 @@ def history(
         number = snapshot.pool.find(id)
         records = [record for record in records if record.sample.candidate == number]
     return History(
-        [build_outputs.entry(snapshot, record) for record in records],
+        [entry_of(snapshot, record) for record in records],
         build_outputs.about(snapshot),
         properties,
         of_tier=tier is not None,
@@ -152,7 +153,7 @@ def search(snapshot: Snapshot, words: str, id: Id | None = None) -> list[AuditRo
             record = snapshot.versions[row.record][-1]
             sample = record.sample
             parts += [sample.name, sample.source, sample.doi, record.made_by]
-            parts.append(build_outputs.unusual(snapshot, record))
+            parts.append(unusual_conditions(snapshot, record))
             parts.append(str(getattr(record, "recipe", None) or ""))
             if sample.candidate and pool.monomers:
                 parts.append(names_of(sample.candidate))

@@ -12,9 +12,9 @@ from coflab.domain.reactions import Reaction
 from coflab.domain.records import QuickTest, Sample
 from coflab.domain.spelling import keyword
 from coflab.errors import LabError
-from coflab.loop import build_outputs
 from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Recorded
+from coflab.loop.records.entries import entry_of
 from coflab.loop.state.quick_tests import (
     find_tier,
     proposal_of,
@@ -69,9 +69,7 @@ def record_quick(
             store.append([WellReading(well.plate, well.well, test.number, test.value)])
         after = Snapshot(store, snapshot.pool)
     notes += after.pool.remarks(number)
-    return Recorded(
-        entry=build_outputs.entry(after, test), best=after.best(), headline=headline(after), notes=notes
-    )
+    return Recorded(entry=entry_of(after, test), best=after.best(), headline=headline(after), notes=notes)
 
 
 def sample_in(well: Well) -> Sample:

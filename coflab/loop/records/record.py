@@ -28,10 +28,10 @@ from coflab.domain.records import BandEdges, FailedSynthesis, Measurement, Prope
 from coflab.domain.spelling import as_text, infer_decimal, quoted
 from coflab.domain.units import Rate, parse_rate, parse_value, split_rate
 from coflab.errors import LabError
-from coflab.loop import build_outputs
 from coflab.loop.objectives.objective_values import headline
 from coflab.loop.outputs.record_outputs import Recorded
 from coflab.loop.records import new_records, remarks
+from coflab.loop.records.entries import entry_of
 from coflab.loop.records.new_records import draft, name_and_unit, recipe_of, synthesis_of
 from coflab.loop.records.quick_records import record_quick
 from coflab.loop.records.raw_readings import (
@@ -270,12 +270,12 @@ def store_finding(
     if isinstance(finding, Failure):
         state = after.state(number)
     return Recorded(
-        entry=build_outputs.entry(after, new[0]),
+        entry=entry_of(after, new[0]),
         best=after.best(),
         headline=headline(after),
         notes=notes,
         state=state,
-        also=[build_outputs.entry(after, record) for record in new[1:]],
+        also=[entry_of(after, record) for record in new[1:]],
     )
 
 

@@ -8,8 +8,8 @@ from coflab.db.rows import Confirmation
 from coflab.db.store import Store
 from coflab.domain.records import Measurement, Record
 from coflab.errors import LabError, Unconfirmed
-from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Confirmed
+from coflab.loop.records.entries import entry_of
 from coflab.loop.state import likely_slips
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
@@ -178,7 +178,7 @@ def confirm(
         after = Snapshot(store, snapshot.pool)
     # A value that is now believed is a yardstick too, and may put another in doubt.
     notes = on_slips(after, [doubted for doubted in after.slips if doubted not in snapshot.slips])
-    return Confirmed([build_outputs.entry(after, confirmed) for confirmed in records], after.best(), notes)
+    return Confirmed([entry_of(after, confirmed) for confirmed in records], after.best(), notes)
 
 
 def settle(

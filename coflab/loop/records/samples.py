@@ -15,8 +15,8 @@ from coflab.domain.records import (
     Scan,
     Synthesis,
 )
-from coflab.loop import build_outputs
 from coflab.loop.outputs.record_outputs import Cycles, Dependent, Entry, SampleRecords
+from coflab.loop.records.entries import entry_of
 from coflab.loop.records.history import changes_to
 from coflab.loop.state.cycling import Series, find_series
 from coflab.loop.state.snapshot import Snapshot
@@ -68,7 +68,7 @@ def sample_records(snapshot: Snapshot, sample: Sample) -> SampleRecords:
 
     def entries(records: Sequence[Record], *kinds: type) -> list[Entry]:
         chosen = [record for record in records if isinstance(record, kinds or Record)]
-        return [build_outputs.entry(snapshot, record) for record in chosen]
+        return [entry_of(snapshot, record) for record in chosen]
 
     def cycles(series: Series) -> Cycles:
         later = sorted(series.later, key=lambda run: run.cycle)

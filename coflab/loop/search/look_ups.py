@@ -11,6 +11,7 @@ from coflab.loop.outputs.common import Goal, Prediction
 from coflab.loop.outputs.model_outputs import Namesake, Shown, Work
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.predict import show
+from coflab.loop.records.entries import entry_of
 from coflab.loop.search.candidate_search import namesake
 from coflab.loop.state.cycling import Retention
 from coflab.loop.state.snapshot import Snapshot
@@ -148,4 +149,4 @@ def _work(snapshot: Snapshot, item: Proposal | Task) -> Work:
 
 def live_entries(snapshot: Snapshot, id: str) -> list[Entry]:
     """Return this lab's live records of one candidate."""
-    return [build_outputs.entry(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]
+    return [entry_of(snapshot, stored) for stored in snapshot.own.get(snapshot.pool.find(id), [])]

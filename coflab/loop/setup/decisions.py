@@ -18,7 +18,8 @@ from coflab.db.rows import (
 )
 from coflab.errors import Conflict, LabError
 from coflab.loop import build_outputs
-from coflab.loop.outputs.round_outputs import Awaited, Claimed
+from coflab.loop.outputs.batch_outputs import Awaited
+from coflab.loop.outputs.round_outputs import Claimed
 from coflab.loop.outputs.setup_outputs import Ban, Bans, RuleEntry, Rules
 from coflab.loop.state.quick_tests import find_tier, pending_tests
 from coflab.loop.state.snapshot import Snapshot

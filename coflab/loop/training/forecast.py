@@ -33,7 +33,6 @@ from coflab.domain.records import BandEdges, Property, Sample
 from coflab.errors import LabError
 from coflab.loop.objectives.objective_values import Scores
 from coflab.loop.outputs.common import Estimate, Prediction
-from coflab.loop.records import remarks
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
 from coflab.loop.supply import Supply
@@ -246,6 +245,10 @@ class Forecast:
     @property
     def doubts(self) -> list[str]:
         """Return notes on the values that look like slips, and on how to settle each."""
+        if not self.snapshot.slips:
+            return []
+        from coflab.loop.records import remarks
+
         return remarks.on_slips(self.snapshot, list(self.snapshot.slips))
 
     def estimates(self, rows: Rows) -> list[Estimate]:

@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from coflab.chem.linkages import UNIT
+from coflab.loop.outputs.batch_outputs import Advice
 from coflab.loop.outputs.common import Assessment
 from coflab.loop.outputs.model_outputs import Predicted, Ranked, Screened, Shown, TopMonomer
-from coflab.loop.outputs.record_outputs import Advice
 from coflab.pool.candidates import SynthesisNotes
 from coflab.pool.encoding import Chemistry
 from coflab.report.explanation_phrases import RULES_ORIGIN, answers

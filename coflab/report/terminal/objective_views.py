@@ -4,12 +4,14 @@ import shlex
 from collections.abc import Sequence
 
 from coflab.errors import as_flag
+from coflab.loop.outputs.batch_outputs import Recipes
 from coflab.loop.outputs.common import Front, Goal, Headline, Leader, Placed, Scale
-from coflab.loop.outputs.record_outputs import Recipes, Retried, Trial
+from coflab.loop.outputs.record_outputs import Retried, Trial
 from coflab.loop.outputs.round_outputs import Assays, Planned, Tried, Variations
 from coflab.loop.outputs.setup_outputs import Goals
 from coflab.report import round_phrases
 from coflab.report.terminal import printing
+from coflab.report.terminal.batch_views import accepting
 from coflab.wording import counted, rounded
 
 LISTED = 12
@@ -142,11 +144,6 @@ def assay_notes(data: Assays) -> list[str]:
     if data.dry_run:
         return [*data.notes, f"Next: {accepting(data.draft)}."]
     return data.notes
-
-
-def accepting(draft: str) -> str:
-    """Say how to store the dry run with this code."""
-    return f"to store exactly these, run it again with --accept {draft} in place of --dry-run"
 
 
 def pending(assays: Sequence[Planned]) -> None:

@@ -1,4 +1,4 @@
-"""Terminal views of quick tests: their tiers, those that a round proposes, and their plates."""
+"""Terminal views of quick tests: their tiers and their plates."""
 
 import math
 import shlex
@@ -6,13 +6,9 @@ import shutil
 
 from coflab.domain.plates import REFERENCE, MappedWell, PlateMap
 from coflab.loop.outputs.quick_outputs import Plates, Tiers, TierSummary
-from coflab.loop.outputs.round_outputs import Batch, Chosen
 from coflab.report import round_phrases
 from coflab.report.terminal import printing
 from coflab.wording import counted
-
-LISTED = 96  # Tests of one tier for one purpose: a plate's worth.
-NAMED = 12  # Tests that one caution names.
 
 
 def tiers(data: Tiers) -> None:
@@ -51,42 +47,6 @@ def _agreement(tier: TierSummary) -> str:
     if tier.low is None or tier.high is None:
         return f"{tier.agreement:.2f}"
     return f"{tier.agreement:.2f} ({tier.low:.2f} to {tier.high:.2f})"
-
-
-def proposed(data: Batch) -> None:
-    """Print a round's quick tests, several to a line, by their tier and purpose."""
-    for tier, tests in data.tests.items():
-        for purpose, group in round_phrases.by_purpose(tests).items():
-            printing.say()
-            printing.say(f"{counted(len(group), f'{tier} test')}, {purpose}:", "bold")
-            _in_columns(group[:LISTED])
-            if len(group) > LISTED:
-                printing.say(f"  and {len(group) - LISTED:,} more, which --json lists.")
-        for caution, group in round_phrases.cautions_of_tests(tests).items():
-            named = printing.first_few([test.candidate.label for test in group], NAMED)
-            printing.say(f"Caution for {named}: {caution}.", "dim")
-    if data.tests:
-        printing.say()
-
-
-def _in_columns(tests: list[Chosen]) -> None:
-    """Print each test's id and monomers, down as many columns as the screen has room for."""
-    longest_id = max(len(test.candidate.label) for test in tests)
-    entries = [f"{test.candidate.label:<{longest_id}} {test.candidate.full_title}" for test in tests]
-    width = max(map(len, entries)) + 2
-    abreast = max(shutil.get_terminal_size().columns // width, 1)
-    lines = math.ceil(len(entries) / abreast)
-    for line in range(lines):
-        printing.say(
-            "".join(f"  {entry}".ljust(width) for entry in entries[line::lines]).rstrip(), wrap=False
-        )
-
-
-def laying_out(data: Batch) -> str:
-    """Return the commands that lay a round's tests out. Each tier has plates of its own."""
-    if len(data.costs) == 1:
-        return "lab plate"
-    return " and ".join(f"lab plate --tier {shlex.quote(tier)}" for tier in data.tests)
 
 
 def plates(data: Plates) -> None:

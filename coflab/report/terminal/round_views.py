@@ -1,19 +1,14 @@
-"""Terminal views of the loop: a batch, the status, and the report round by round."""
+"""Terminal views of the loop: the plan, the status, and the report round by round."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from coflab.loop.outputs.common import About, Prediction, Proposed, Scale
+from coflab.loop.outputs.batch_outputs import Awaited, PlanProgress
+from coflab.loop.outputs.common import About
 from coflab.loop.outputs.round_outputs import (
-    Awaited,
-    Batch,
-    Chosen,
     Claimed,
     Demo,
-    Order,
     Outcome,
-    Picked,
-    PlanProgress,
     Recycling,
     Report,
     RoundReport,
@@ -22,50 +17,10 @@ from coflab.loop.outputs.round_outputs import (
     Status,
 )
 from coflab.report import round_phrases
-from coflab.report.terminal import objective_views, printing, quick_views, record_views
+from coflab.report.terminal import objective_views, printing, record_views
 from coflab.wording import counted, exact, rounded
 
 LISTED_PENDING = 24
-ORDERING = "Worth ordering or making now, for a later round:"
-
-
-def batch(data: Batch) -> None:
-    """Print a batch with its quick tests, and any monomers that are worth ordering for a later one."""
-    title = f"Round {data.round}: {round_phrases.round_contents(data)}"
-    if not data.tests:
-        title += " next"
-    printing.heading(title, simulated=data.scale.simulated, dry_run=data.dry_run)
-    if data.effort is not None:
-        printing.say(round_phrases.effort_spent(data))
-    if data.experiments:
-        _proposals(data.experiments, data.scale)
-    quick_views.proposed(data)
-    printing.notes([*data.notes, *_notes_on_effort(data)])
-    if data.worth_ordering:
-        printing.say()
-        printing.say(ORDERING, "bold")
-        for order in data.worth_ordering:
-            printing.say(f"  {_order(order)}")
-    if data.dry_run:
-        printing.next_step(objective_views.accepting(data.draft))
-    elif data.tests:
-        onward = f"{quick_views.laying_out(data)} for the quick tests"
-        if data.experiments:
-            onward = f"lab sheet for the full experiments, and {onward}"
-        printing.next_step(onward)
-    else:
-        printing.next_step(f"lab sheet for the bench, then lab record {data.batch[0].candidate.id} VALUE")
-
-
-def _notes_on_effort(data: Batch) -> list[str]:
-    """Return a note on the bottles that only tests need, or on tiers that the round was not asked to use."""
-    if data.costs and data.effort is None:
-        return [
-            f"These are all full experiments. For quick tests too, give --effort {len(data.batch)} instead."
-        ]
-    if bottles := round_phrases.bottles_for_tests(data):
-        return [bottles]
-    return []
 
 
 def _propose_command(tiers: Collection[str]) -> str:
@@ -73,81 +28,6 @@ def _propose_command(tiers: Collection[str]) -> str:
     if tiers:
         return "lab propose --effort 8"
     return "lab propose --n 8"
-
-
-def batch_notes(data: Batch) -> list[str]:
-    """Return the notes and the advice on ordering, which a bare list of the proposals leaves out."""
-    notes = [*data.notes, *_notes_on_effort(data)]
-    if spending := round_phrases.effort_spent(data):
-        notes.insert(0, spending)
-    notes += [f"{ORDERING} {_order(order)}" for order in data.worth_ordering]
-    if data.dry_run:
-        return [*notes, f"Next: {objective_views.accepting(data.draft)}."]
-    return notes
-
-
-def _order(order: Order) -> str:
-    terms = [order.id]
-    if order.has_to_be_made:
-        terms.append("has to be made")
-    if order.price is not None:
-        terms.append(f"price {order.price:,.2f}")
-    if order.lead_days:
-        terms.append(f"lead time {order.lead_days:g} days")
-    expected = Prediction(order.predicted, order.low, order.high)
-    return (
-        f"{order.name} ({', '.join(terms)}), for {order.candidate} ({order.title}): "
-        f"predicted {printing.estimate(expected.predicted)} ({printing.interval(expected)})."
-    )
-
-
-def picked(data: Picked) -> None:
-    """Print a candidate that the chemist added to the round."""
-    printing.heading(f"Added to round {data.proposed.round}", simulated=data.scale.simulated)
-    _proposals([data.proposed], data.scale)
-    printing.notes(data.notes)
-    printing.next_step(f"lab record {data.proposed.candidate.id} VALUE")
-
-
-def _proposals(entries: Sequence[Proposed], scale: Scale) -> None:
-    modelled = entries[0].prediction.predicted is not None
-    headings = ["id", "monomers, and why"]
-    footnote = "Availability runs from 0 to 1 (easiest)."
-    if modelled:
-        headings += ["predicted>", "80% interval>"]
-        footnote = printing.joined([printing.units(scale), footnote], " ")
-    rows = []
-    for entry in entries:
-        why = printing.stacked(entry.candidate.full_title, _expected(entry), entry.reason, _assessed(entry))
-        row = [entry.candidate.id, why]
-        if modelled:
-            row += [printing.estimate(entry.prediction.predicted), printing.interval(entry.prediction)]
-        rows.append([*row, f"{entry.availability:.2f}"])
-    printing.table([*headings, "avail.>"], rows)
-    printing.say(footnote, "dim")
-
-
-def _assessed(entry: Proposed) -> str:
-    from coflab.report.explanation_phrases import in_one_line  # It loads the model's outputs.
-
-    if isinstance(entry, Chosen) and entry.details.assessment:
-        return in_one_line(entry.details.assessment)
-    return ""
-
-
-def _expected(entry: Proposed) -> str:
-    """Return the predictions of the objectives after the first, on one line."""
-    if not isinstance(entry, Chosen):
-        return ""
-    phrases = []
-    for name, expected in list((entry.details.objectives or {}).items())[1:]:
-        if expected.predicted is None:
-            continue
-        phrase = f"{name} {printing.estimate(expected.predicted)}"
-        if expected.low != expected.high:
-            phrase += f" ({printing.interval(expected)})"
-        phrases.append(phrase)
-    return "; ".join(phrases)
 
 
 def plan(data: PlanProgress) -> None:

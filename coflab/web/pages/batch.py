@@ -20,7 +20,7 @@ from flask.typing import ResponseReturnValue
 
 from coflab.campaign import Campaign
 from coflab.errors import LabError
-from coflab.loop.outputs.round_outputs import Batch, Chosen
+from coflab.loop.outputs.batch_outputs import Batch, Chosen
 from coflab.loop.propose import drafts
 from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.report import round_phrases
