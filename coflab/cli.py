@@ -1,23 +1,16 @@
 """The commands, in the order that `lab --help` lists them, and the edge where errors become messages."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command
 
-from coflab.commands import (
-    bench_commands,
-    model_commands,
-    record_commands,
-    round_commands,
-    setup_commands,
-    streams,
-)
+from coflab.commands import streams
 from coflab.commands.context import Db, Reader
 from coflab.commands.options import for_typer
 from coflab.errors import LabError
@@ -25,70 +18,71 @@ from coflab.loop.round_settings import Help, Settings
 from coflab.report.terminal.printing import say
 from coflab.version import __version__
 
-PANELS: dict[str, list[Any]] = {
-    "In a browser": [setup_commands.serve],
+# Each is a module of `coflab.commands` and a function in it. Only the module that is asked for is loaded.
+PANELS = {
+    "In a browser": ["setup_commands:serve"],
     "The loop": [
-        setup_commands.init,
-        round_commands.propose,
-        record_commands.record,
-        round_commands.status,
-        round_commands.report,
+        "setup_commands:init",
+        "round_commands:propose",
+        "record_commands:record",
+        "round_commands:status",
+        "round_commands:report",
     ],
     "At the bench": [
-        record_commands.sheet,
-        bench_commands.plate,
-        record_commands.cycles,
-        record_commands.fail,
-        round_commands.retry,
-        round_commands.pick,
-        round_commands.cancel,
-        round_commands.claim,
-        record_commands.bands,
-        bench_commands.pxrd,
-        bench_commands.uvvis,
+        "record_commands:sheet",
+        "bench_commands:plate",
+        "record_commands:cycles",
+        "record_commands:fail",
+        "round_commands:retry",
+        "round_commands:pick",
+        "round_commands:cancel",
+        "round_commands:claim",
+        "record_commands:bands",
+        "bench_commands:pxrd",
+        "bench_commands:uvvis",
     ],
     "The record": [
-        record_commands.import_,
-        record_commands.template,
-        record_commands.history,
-        record_commands.amend,
-        record_commands.confirm,
-        record_commands.retract,
-        record_commands.export,
-        record_commands.backup,
-        setup_commands.restore,
+        "record_commands:import_",
+        "record_commands:template",
+        "record_commands:history",
+        "record_commands:amend",
+        "record_commands:confirm",
+        "record_commands:retract",
+        "record_commands:export",
+        "record_commands:backup",
+        "setup_commands:restore",
     ],
     "The model": [
-        model_commands.show,
-        model_commands.structure,
-        model_commands.screen,
-        model_commands.predict,
-        model_commands.validate,
-        model_commands.explain,
-        setup_commands.suggest,
+        "model_commands:show",
+        "model_commands:structure",
+        "model_commands:screen",
+        "model_commands:predict",
+        "model_commands:validate",
+        "model_commands:explain",
+        "setup_commands:suggest",
     ],
-    "Try it out": [model_commands.demo, model_commands.replay],
+    "Try it out": ["model_commands:demo", "model_commands:replay"],
     "Set-up": [
-        round_commands.plan,
-        setup_commands.add,
-        setup_commands.name,
-        setup_commands.linkages,
-        setup_commands.rules,
-        setup_commands.exclude,
-        round_commands.recipes,
-        record_commands.calibration,
+        "round_commands:plan",
+        "setup_commands:add",
+        "setup_commands:name",
+        "setup_commands:linkages",
+        "setup_commands:rules",
+        "setup_commands:exclude",
+        "round_commands:recipes",
+        "record_commands:calibration",
     ],
 }
 # The commands that have subcommands. They are listed last, under "Set-up".
 GROUPS = {
-    "objectives": setup_commands.objectives_app,
-    "tiers": bench_commands.tiers_app,
-    "conditions": setup_commands.conditions_app,
-    "monomers": setup_commands.monomers_app,
-    "stock": setup_commands.stock_app,
-    "pool": setup_commands.pool_app,
+    "objectives": "setup_commands:objectives_app",
+    "tiers": "bench_commands:tiers_app",
+    "conditions": "setup_commands:conditions_app",
+    "monomers": "setup_commands:monomers_app",
+    "stock": "setup_commands:stock_app",
+    "pool": "setup_commands:pool_app",
 }
-TAKE_NEGATIVE_VALUES = (record_commands.record, record_commands.amend)
+TAKE_NEGATIVE_VALUES = ("record", "amend")
 # Options that an alias or a script sets, and its user then overrides. These may be given twice.
 OVERRIDABLE = {
     *(field.name for field in fields(Settings)),
@@ -154,16 +148,20 @@ def build_app(first_word: str = "") -> typer.Typer:
                     _name(command),
                     cls=_Command,
                     rich_help_panel=panel,
-                    context_settings={"ignore_unknown_options": command in TAKE_NEGATIVE_VALUES},
-                )(for_typer(command))
+                    context_settings={"ignore_unknown_options": _name(command) in TAKE_NEGATIVE_VALUES},
+                )(for_typer(_loaded(command)))
     for name, group in GROUPS.items():
         if name in wanted:
-            app.add_typer(_adapted(group), name=name, rich_help_panel="Set-up")
+            app.add_typer(_adapted(_loaded(group)), name=name, rich_help_panel="Set-up")
     return app
 
 
-def _name(command: Callable[..., None]) -> str:
-    return command.__name__.rstrip("_")
+def _name(command: str) -> str:
+    return command.partition(":")[2].rstrip("_")
+
+
+def _loaded(command: str) -> Any:
+    return resolve_name(f"coflab.commands.{command}")
 
 
 @cache  # The group is changed in place, and so only once.

@@ -3,8 +3,7 @@
 A command's docstring is its help. Its `lab` parameter holds the options that all commands share, and opens
 the campaign and prints the result: see `context.py`.
 
-`--help` needs every command, so all these modules are always loaded. A command therefore imports its view on
-its first line, and only that view is loaded.
+A command imports its view on its first line, so that no other view is loaded.
 
 Start at `round_commands.py`.
 """

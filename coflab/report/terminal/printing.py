@@ -20,14 +20,11 @@ from rich.text import Text
 
 from coflab.loop.outputs.common import Mean, Prediction, Scale
 from coflab.report.round_phrases import highest_title
-from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, rounded, shown
 
 SIMULATED = "SIMULATED DATA: a demonstration, with no real measurement."
 # Control and direction characters in a user's text could rewrite what the terminal shows.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-LISTED = 12  # Rows left out, on each worksheet. --json has them all.
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 # Tables.
 WIDEST_UNWRAPPED = 20  # Ids and numbers stay on one line, unless they are wider than this.
@@ -254,71 +251,6 @@ def progress(steps: Iterable[Any], description: str) -> Iterator[Any]:
         for step in steps:
             yield step
             bar.advance(task)
-
-
-def show_reading(reading: Reading) -> None:
-    """Print how a file was read: its format, worksheets and columns, and the rows that were left out."""
-    sheets = [sheet for sheet in reading.worksheets if not sheet.skipped]
-    columns = [column for sheet in sheets for column in sheet.columns if column.meaning]
-    lines = [("read as", _file_format(reading, columns))]
-    for sheet in reading.worksheets:
-        if sheet.name and sheet.skipped:
-            lines.append(("worksheet", f"{sheet.name}: not read, as {sheet.skipped}"))
-        elif sheet.name:
-            lines.append(("worksheet", f"{sheet.name}: {counted(sheet.rows, 'row')}"))
-    lines.append(("columns", "; ".join(dict.fromkeys(map(_column, columns)))))
-    if reading.remembered:
-        lines.append(("remembered", f"{_options(reading.answers)} (--forget drops this)"))
-    facts(lines)
-    for sheet in sheets:
-        where = ""
-        if len(sheets) > 1:
-            where = f' of "{sheet.name}"'
-        notes(
-            f"Left out line {row.line}{where} ({row.text}): {row.reason}." for row in sheet.left_out[:LISTED]
-        )
-        if (more := len(sheet.left_out) - LISTED) > 0:
-            notes([f"Left out {more:,} more, which --json lists."])
-
-
-def _file_format(reading: Reading, columns: Sequence[ColumnReading]) -> str:
-    """Name a file's encoding or format, its separator, and the decimal marks of these columns."""
-    parts = [reading.encoding or reading.format]
-    if reading.separator:
-        parts.append(f"separated by {SEPARATORS.get(reading.separator, reading.separator)}")
-    marks = []
-    for column in columns:
-        if column.decimal == ",":
-            marks.append("comma")
-        elif column.decimal:
-            marks.append("point")
-    if marks:
-        parts.append(f"decimal {' and '.join(dict.fromkeys(marks))}")
-    return ", ".join(parts)
-
-
-def _column(column: ColumnReading) -> str:
-    """Say what a column was read as, and in which unit if its heading does not say."""
-    heading, meaning = column.heading or f"column {column.number}", column.meaning or ""
-    if heading.casefold() == meaning.casefold():
-        said = meaning
-    else:
-        said = f"{heading} → {meaning}"
-    if not column.unit or column.unit_from == "the heading":
-        return said
-    if column.unit_from == "assumed":
-        return f"{said} in {column.unit} (assumed)"
-    return f"{said} in {column.unit} (from {column.unit_from})"
-
-
-def _options(answers: Answers) -> str:
-    """Write the answers that are remembered for a file as the options that gave them."""
-    options = [f'--sheet "{title}"' for title in answers.sheets]
-    options += [f'--map "{heading}={name}"' for heading, name in answers.columns.items()]
-    options += [f'--answer "{words}={meaning}"' for words, meaning in answers.words.items()]
-    options += [f"--skip-row ({text})" for text in answers.skipped]
-    parts = {"unit": answers.unit, "decimal": answers.decimal, "encoding": answers.encoding}
-    return " ".join(options + [f"--{part} {answer}" for part, answer in parts.items() if answer])
 
 
 def print_table(

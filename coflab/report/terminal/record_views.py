@@ -19,11 +19,14 @@ from coflab.loop.outputs.record_outputs import (
     Retracted,
 )
 from coflab.report.terminal import objective_views, printing
+from coflab.sheets.table.questions import Answers, ColumnReading, Reading
 from coflab.wording import counted, rounded, with_error
 
 Row = TypeVar("Row")
 LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
 LISTED_SLIPS = 40
+LISTED_LEFT_OUT = 12  # Rows left out, on each worksheet. --json has them all.
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
 def recorded(data: Recorded) -> None:
@@ -274,7 +277,7 @@ def imported(data: Imported) -> None:
     if data.source:
         title += f" as outside data from {data.source}"
     printing.say(f"{title}: {', '.join(counts)}.", "bold")
-    printing.show_reading(data.reading)
+    show_reading(data.reading)
     extras = []
     if data.properties:
         extras.append(counted(data.properties, "property", "properties"))
@@ -405,3 +408,69 @@ def _audit(data: Audit) -> None:
     ]
     printing.table(["when", "who", "action", "what, and why", "record>"], rows)
     printing.next_step("lab amend or lab retract to correct a record")
+
+
+def show_reading(reading: Reading) -> None:
+    """Print how a file was read: its format, worksheets and columns, and the rows that were left out."""
+    sheets = [sheet for sheet in reading.worksheets if not sheet.skipped]
+    columns = [column for sheet in sheets for column in sheet.columns if column.meaning]
+    lines = [("read as", _file_format(reading, columns))]
+    for sheet in reading.worksheets:
+        if sheet.name and sheet.skipped:
+            lines.append(("worksheet", f"{sheet.name}: not read, as {sheet.skipped}"))
+        elif sheet.name:
+            lines.append(("worksheet", f"{sheet.name}: {counted(sheet.rows, 'row')}"))
+    lines.append(("columns", "; ".join(dict.fromkeys(map(_column, columns)))))
+    if reading.remembered:
+        lines.append(("remembered", f"{_options(reading.answers)} (--forget drops this)"))
+    printing.facts(lines)
+    for sheet in sheets:
+        where = ""
+        if len(sheets) > 1:
+            where = f' of "{sheet.name}"'
+        printing.notes(
+            f"Left out line {row.line}{where} ({row.text}): {row.reason}."
+            for row in sheet.left_out[:LISTED_LEFT_OUT]
+        )
+        if (more := len(sheet.left_out) - LISTED_LEFT_OUT) > 0:
+            printing.notes([f"Left out {more:,} more, which --json lists."])
+
+
+def _file_format(reading: Reading, columns: Sequence[ColumnReading]) -> str:
+    """Name a file's encoding or format, its separator, and the decimal marks of these columns."""
+    parts = [reading.encoding or reading.format]
+    if reading.separator:
+        parts.append(f"separated by {SEPARATORS.get(reading.separator, reading.separator)}")
+    marks = []
+    for column in columns:
+        if column.decimal == ",":
+            marks.append("comma")
+        elif column.decimal:
+            marks.append("point")
+    if marks:
+        parts.append(f"decimal {' and '.join(dict.fromkeys(marks))}")
+    return ", ".join(parts)
+
+
+def _column(column: ColumnReading) -> str:
+    """Say what a column was read as, and in which unit if its heading does not say."""
+    heading, meaning = column.heading or f"column {column.number}", column.meaning or ""
+    if heading.casefold() == meaning.casefold():
+        said = meaning
+    else:
+        said = f"{heading} → {meaning}"
+    if not column.unit or column.unit_from == "the heading":
+        return said
+    if column.unit_from == "assumed":
+        return f"{said} in {column.unit} (assumed)"
+    return f"{said} in {column.unit} (from {column.unit_from})"
+
+
+def _options(answers: Answers) -> str:
+    """Write the answers that are remembered for a file as the options that gave them."""
+    options = [f'--sheet "{title}"' for title in answers.sheets]
+    options += [f'--map "{heading}={name}"' for heading, name in answers.columns.items()]
+    options += [f'--answer "{words}={meaning}"' for words, meaning in answers.words.items()]
+    options += [f"--skip-row ({text})" for text in answers.skipped]
+    parts = {"unit": answers.unit, "decimal": answers.decimal, "encoding": answers.encoding}
+    return " ".join(options + [f"--{part} {answer}" for part, answer in parts.items() if answer])

@@ -11,7 +11,7 @@ from coflab.loop.outputs.round_outputs import Status
 from coflab.loop.outputs.setup_outputs import Linkages, Names, Restored, Rules, StandardChange
 from coflab.pool.candidates import Molecule
 from coflab.report.explanation_phrases import RULES_ORIGIN
-from coflab.report.terminal import printing
+from coflab.report.terminal import printing, record_views
 from coflab.wording import counted
 
 LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
@@ -231,7 +231,7 @@ def added(data: setup_outputs.MonomersAdded) -> None:
 def grown(data: setup_outputs.CandidatesAdded) -> None:
     """Print the rows that were added to a user's pool, and how their file was read."""
     printing.say(f"Added {counted(len(data.added), 'candidate')}, which makes {data.candidates:,}.", "bold")
-    printing.show_reading(data.reading)
+    record_views.show_reading(data.reading)
     lists = {"added": data.added, "known": data.known}
     printing.facts((name, printing.first_few(ids, LISTED)) for name, ids in lists.items())
     printing.ignored(data.ignored)
@@ -257,7 +257,7 @@ def stocked(data: setup_outputs.Stocked) -> None:
         verb = "Updated"
     printing.say(f"{verb} the stock of {counted(data.changed, 'monomer')}.", "bold")
     if data.reading:
-        printing.show_reading(data.reading)
+        record_views.show_reading(data.reading)
     _stock_table(data.stock)
     if data.ignored:
         printing.ignored(data.ignored)
