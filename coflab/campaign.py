@@ -33,7 +33,7 @@ from coflab.domain.reactions import read_reaction
 from coflab.domain.recipes import SCREEN_SIZE, USUAL_NAME
 from coflab.loop.round_settings import BATCH_SIZE, Settings
 from coflab.loop.state.transactions import Transactions, start
-from coflab.results import Result, as_frame, field_as_frame, plain
+from coflab.plain_values import Result, as_frame, field_as_frame, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -158,7 +158,8 @@ class Campaign:
             assays: Propose this many assays of powders that exist already, and no synthesis.
             model: "ensemble", or "nets" or "gp" alone.
             acquisition: The acquisition rule, such as "ucb", "logei" or "thompson".
-            explore: The weight on uncertainty. 0 only exploits, and None lets the model decide.
+            explore: UCB's weight on the standard deviation (the square root of beta), which other rules
+                ignore. 0 only exploits, and None lets the model decide. Every eighth pick explores more.
             availability_weight: The weight on the chance that a COF forms and its monomers can be had.
             monomer_cost: The penalty for each monomer that is not on the shelf, in standard deviations.
             experiments_left: How many syntheses remain, counting these. By default it follows from `plan`.

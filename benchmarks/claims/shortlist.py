@@ -41,7 +41,7 @@ def answers(ranking: Ranking) -> list[set[object]]:
     """Return the top COFs in each order, the top monomers, and the batch."""
     forecast, numbers = ranking.forecast, ranking.numbers
     means = ranking.monomer_means(numbers)
-    batch = choose(forecast, forecast.snapshot, with_defaults(Settings(), forecast)).proposals
+    batch = choose(forecast, with_defaults(Settings(), forecast)).proposals
     return [
         *(set(ranking.best(numbers, order, TOP).tolist()) for order in ORDERS),
         {(role, position) for role, some in means.items() for position in list(some)[:TOP_MONOMERS]},

@@ -3,7 +3,7 @@
 The functions give the ease of getting a monomer and the chance that a COF forms. They are a chemist's rules
 of thumb, not fitted values, and stock lists and real failures override them.
 
-`Purchases` holds the hard limits on an order, and `Effort` the cost of a pick. A flat price cannot keep a
+`Purchases` holds the hard limits on an order, and `Sourcing` the cost of a pick. A flat price cannot keep a
 batch makeable: it buys too much in some campaigns and too little in others. So a batch has an allowance of
 each kind of effort, within which it is cheap and past which it is dear. benchmarks/claims/batches.py measures
 the result.
@@ -33,7 +33,7 @@ PRIOR_SYNTHESES = 2  # A recipe is judged as if it had also done as usual this m
 FAILURE = -0.5  # What a failed synthesis counts as, in standard deviations from the mean result.
 FLOOR = 0.01  # Keeps the logarithm finite.
 
-# For `Purchases` and `Effort`.
+# For `Purchases` and `Sourcing`.
 SLACK = 1e-9  # Prices that add up to the budget on paper must fit in floating point too.
 
 # The allowances, as shares of a batch and rounded up.
@@ -218,7 +218,7 @@ class Purchases:
 
 
 @dataclass(frozen=True)
-class Effort:
+class Sourcing:
     """The cost of a pick in buying and making monomers, in standard deviations of the target.
 
     Shapes: n candidates and m monomers. Only monomers that are not yet paid for are charged for.
@@ -237,7 +237,7 @@ class Effort:
     listed: bool  # Whether there is a stock list. Without one, a "new" monomer may well be on the shelf.
     cautious: bool  # Whether to charge for risk. Before there is a model, a batch must try many monomers.
 
-    def among(self, rows: np.ndarray) -> "Effort":
+    def among(self, rows: np.ndarray) -> "Sourcing":
         """Return the same costs for only these candidates."""
         return replace(self, purchases=self.purchases.among(rows), ready=self.ready[rows])
 

@@ -17,8 +17,8 @@ from coflab.db import file_changes
 from coflab.db.file import FileExists, drafting
 from coflab.errors import Conflict, LabError, Unconfirmed
 from coflab.loop.round_settings import Help
+from coflab.plain_values import Result, plain
 from coflab.report.terminal import printing
-from coflab.results import Result, plain
 
 T = TypeVar("T")
 DEFAULT_FILE = Path("lab.db")

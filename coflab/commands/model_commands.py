@@ -11,8 +11,8 @@ from coflab.chem.linkages import LINKAGES
 from coflab.commands.context import Output, Reader
 from coflab.commands.options import AssayConditions, Force, Id, ModelName, Scheduler, Seed
 from coflab.loop.round_settings import BATCH_SIZE, Help, Settings
+from coflab.plain_values import plain
 from coflab.report.terminal import printing
-from coflab.results import plain
 from coflab.sheets.values.assay_conditions import parse_fraction
 
 FILTERS = "Filters"

@@ -25,8 +25,8 @@ from coflab.commands.options import (
 )
 from coflab.errors import LabError
 from coflab.loop.round_settings import Help
+from coflab.plain_values import Result, table
 from coflab.report.terminal import printing
-from coflab.results import Result, table
 
 if TYPE_CHECKING:
     from coflab.loop.outputs.record_outputs import Imported, Recorded

@@ -1,7 +1,7 @@
 """The rate or the quantum yield of a raw assay: readings over time, a volume, a mass and the light.
 
 `fit_assay` fits the line that gives a rate. `calibrated` first turns absorbances into concentrations by a
-calibration `Curve`, and a `Beam` turns a rate into an apparent quantum yield.
+calibration `CalibrationCurve`, and a `Beam` turns a rate into an apparent quantum yield.
 """
 
 import math
@@ -136,7 +136,7 @@ class _Stray(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curve:
+class CalibrationCurve:
     """A calibration curve: absorbance = slope × µM + intercept."""
 
     name: str
@@ -526,7 +526,9 @@ def parse_absorbance(text: str) -> float:
     return value
 
 
-def choose_curve(curves: Sequence[Curve], name: str = "", wavelength: float | None = None) -> Curve:
+def choose_curve(
+    curves: Sequence[CalibrationCurve], name: str = "", wavelength: float | None = None
+) -> CalibrationCurve:
     """Return the curve of that name or wavelength, or the only one that could be meant."""
     if not curves:
         raise LabError("An absorbance needs a calibration curve, and none is stored.", HOW_TO_STORE)
@@ -556,7 +558,7 @@ def choose_curve(curves: Sequence[Curve], name: str = "", wavelength: float | No
 
 
 def calibrated(
-    curve: Curve,
+    curve: CalibrationCurve,
     minutes: Sequence[float],
     absorbances: Sequence[float],
     blanks: Sequence[float | None],
@@ -586,7 +588,7 @@ def calibrated(
 
 
 def _on_range(
-    curve: Curve, minutes: Sequence[float], absorbances: Sequence[float], cuvette: Sequence[float]
+    curve: CalibrationCurve, minutes: Sequence[float], absorbances: Sequence[float], cuvette: Sequence[float]
 ) -> list[str]:
     """Warn of absorbances that lie where the curve is not known to hold."""
     if curve.standards:
@@ -609,7 +611,10 @@ def _on_range(
 
 
 def _on_blank(
-    curve: Curve, minutes: Sequence[float], blanks: Sequence[float | None], cuvette: Sequence[float]
+    curve: CalibrationCurve,
+    minutes: Sequence[float],
+    blanks: Sequence[float | None],
+    cuvette: Sequence[float],
 ) -> list[str]:
     """Warn if a blank may have been subtracted twice.
 

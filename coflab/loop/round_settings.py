@@ -43,7 +43,7 @@ class Settings:
     acquisition: Annotated[str, Help(f"One of {', '.join(RULES)}.", BALANCE, "RULE")] = "ucb"
     explore: Annotated[
         float | None,
-        Help("Weight on uncertainty; 0 only exploits. Default: the model decides.", BALANCE),
+        Help("Weight on uncertainty for ucb; 0 only exploits. Default: the model decides.", BALANCE),
     ] = None
     availability_weight: Annotated[
         float, Help("Weight on the chance of forming and on hard-to-get monomers; 0 ignores both.", BALANCE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from coflab.chem.catalogue import Publication
 from coflab.domain.recipes import Recipe
-from coflab.results import Hidden, Inline
+from coflab.plain_values import Hidden, Inline
 
 # A pool's column cannot have one of these names, since coflab's tables put them beside it.
 RESERVED = {

@@ -12,7 +12,7 @@ from coflab.arrays import Cuts, Rows, Space
 from coflab.db.rows import Monomer
 from coflab.domain.conditions import Conditions
 from coflab.domain.records import BandEdges, Measurement, Sample
-from coflab.results import Inline
+from coflab.plain_values import Inline
 
 NONE_MADE = np.zeros(0, dtype=int)  # No candidate has been made yet.
 

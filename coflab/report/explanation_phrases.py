@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from coflab.chem.chemical_rules import CRYSTALLISE, WORK
@@ -82,7 +83,7 @@ def itemised(why: Explanation, most: int) -> list[Contribution]:
     ]
     first += [part for part in parts if part.feature.is_rest and abs(part.contribution) > WEIGHTY * largest]
     rest = why.predicted - why.baseline - sum(part.contribution for part in first)
-    return [*first, Contribution(last.feature, None, rest)]
+    return [*first, replace(last, value=None, contribution=rest, usual=None)]
 
 
 def stated(part: Contribution) -> str:

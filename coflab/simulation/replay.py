@@ -33,10 +33,10 @@ from coflab.loop.records.record import Extras, store_finding
 from coflab.loop.records.remarks import confirm
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions, start
+from coflab.plain_values import plain
 from coflab.pool.declaration import Plan
 from coflab.pool.loading import Draft, table_draft
 from coflab.report.figures.replay_figure import plot_curves
-from coflab.results import plain
 from coflab.sheets.pool_file import CandidateRow
 from coflab.sheets.table.questions import ReadingOptions
 from coflab.sheets.table.read_table import Table

@@ -1,4 +1,7 @@
-"""The surrogates as BoTorch models, on which its acquisition functions run. All is on the transformed scale.
+"""The surrogates as BoTorch models. All is on the transformed scale.
+
+`propose` runs BoTorch's analytic acquisition functions on `MarginalModel`, which hands them moments that are
+conditioned on the earlier picks. `GaussianModel.posterior` is joint, for its Monte Carlo functions.
 
 Candidates are discrete, so there are no gradients: use `optimize_acqf_discrete`, or score them directly.
 There are no fantasy models either, so look-ahead acquisition functions do not run.

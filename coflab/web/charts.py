@@ -16,7 +16,7 @@ from coflab.report import descriptions, words
 from coflab.report.descriptions import Description, Spot
 
 if TYPE_CHECKING:
-    from coflab.loop.search.candidate_search import CandidateSearch
+    from coflab.loop.browse.candidate_search import CandidateSearch
 
 TITLE_LENGTH = 80
 TICK_LENGTH = 24

@@ -19,7 +19,7 @@ from coflab.loop.outputs.record_outputs import Calibrations
 from coflab.loop.outputs.setup_outputs import StandardChange, StockEntry
 from coflab.loop.recipes import HOUSE
 from coflab.loop.state.tasks import listed_values
-from coflab.results import Result
+from coflab.plain_values import Result
 from coflab.sheets.values.assay_conditions import condition_key, parse_conditions
 from coflab.web import forms
 from coflab.web.forms import given, text

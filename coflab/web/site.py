@@ -33,7 +33,7 @@ from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.paths import DEMO, QUICK_DEMO
 
 if TYPE_CHECKING:
-    from coflab.loop.search.candidate_search import CandidateSearch
+    from coflab.loop.browse.candidate_search import CandidateSearch
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -210,7 +210,7 @@ class Site:
 
     def candidate_search(self, campaign: Campaign) -> "CandidateSearch":
         """Return the ranking of all candidates under the present model."""
-        from coflab.loop.search.candidate_search import CandidateSearch
+        from coflab.loop.browse.candidate_search import CandidateSearch
 
         state = _state(campaign)
         kept = self._searches.get(campaign.path)

@@ -67,3 +67,30 @@ def test_the_sheet_names_every_monomer_and_starts_a_conversion_from_the_imine(em
     assert thiazole["which monomer 2"].startswith("B2 (no name, 231.02 g/mol): O=C")
     empty("import", fill(path, lambda row: 900))
     assert empty.values() == [(id, 900) for id in ids]
+
+
+def test_a_second_run_keeps_a_cycle_that_equals_the_first_runs(lab):
+    lab("cycles", 1, 310, 295, 280)
+    lab("cycles", 1, 305, 290, 280)
+    assert [value for _, value in lab.values()] == [310, 295, 280, 305, 290, 280]
+    # A run that has only grown is still the same run.
+    lab("cycles", 2, 500, 490)
+    lab("cycles", 2, 500, 490, 470)
+    assert [value for id, value in lab.values() if id == "COF-2"] == [500, 490, 470]
+
+
+def test_a_note_gives_the_conditions_of_whatever_was_assayed(lab):
+    beam = ["--times", "0 30 60", "--h2o2", "0 50 100", "--volume", 10, "--wavelength", 420, "--power", 10]
+    lab("record", 1, *beam, "--note", "10% ethanol")
+    lab("record", 2, "--also", "SCC=0.5", "--note", "10% ethanol")
+    lab("record", 3, "--also", "SCC=0.5", "--note", "10% ethanol", "--plain-note")
+    lab("record", 4, "--also", "BET=900", "--note", "washed with 10% ethanol")
+    stored = {entry["id"]: entry["conditions"] for entry in lab.json("history", "--properties")}
+    assert [id for id, conditions in stored.items() if "ethanol" in conditions] == ["COF-1", "COF-2"]
+    assert len(stored) == 4
+
+
+@pytest.mark.parametrize("finding", [["--also", "BET=300"], ["--pxrd", "amorphous"], ["--also", "SCC=0.1"]])
+def test_a_used_powders_finding_is_not_taken_for_the_fresh_ones(lab, finding):
+    assert "Only a rate can be of cycle 5" in lab.error("record", 1, *finding, "--cycle", 5).cause
+    lab("record", 1, "--also", "retention=90", "--cycle", 5)

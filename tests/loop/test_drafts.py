@@ -79,3 +79,18 @@ def test_a_point_of_a_range_can_be_kept_or_left_out(empty):
     assert empty.json("show", kept["id"])["heat"] == 33.3
     with pytest.raises(LabError, match="outside its range"):
         Campaign.open("lab.db").propose(1, keep=["d, heat=99"])
+
+
+def test_a_result_that_comes_during_a_dry_run_is_learned_from(trained, monkeypatch):
+    ana, bo = (Campaign.open("lab.db", user=name) for name in ("Ana", "Bo"))
+    choose = propose.choose
+
+    def interrupted(*given):
+        monkeypatch.setattr(propose, "choose", choose)
+        bo.record("COF-10", 6000)
+        return choose(*given)
+
+    monkeypatch.setattr(propose, "choose", interrupted)
+    shown = ana.propose(2, dry_run=True)
+    stored = bo.propose(2, accept=shown.attrs["draft"])
+    assert stored["predicted"].tolist() == shown["predicted"].tolist()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from coflab.domain.conditions import Conditions
-from coflab.domain.raw_assay import Curve, fit_line, parse_beam
+from coflab.domain.raw_assay import CalibrationCurve, fit_line, parse_beam
 from coflab.domain.reactions import H2O2, read_reaction, stored_reaction
 from coflab.domain.units import parse_rate
 from coflab.errors import LabError
@@ -190,7 +190,7 @@ def test_any_words_are_read_within_range_or_refused(text):
 @given(st.floats(1e-4, 0.2), st.floats(0, 0.2), st.floats(0, 0.2), st.floats(0, 100))
 def test_a_blank_is_subtracted_once(slope, then, now, micromolar):
     standards = [(level, then + slope * level) for level in (0, 20, 50, 100)]
-    curve = Curve("", None, *fit_line(standards), standards)
+    curve = CalibrationCurve("", None, *fit_line(standards), standards)
     assert curve.micromolar(now + slope * micromolar, blank=now) == approx(micromolar, abs=1e-5)
     assert curve.micromolar(then + slope * micromolar) == approx(micromolar, abs=1e-5)
 

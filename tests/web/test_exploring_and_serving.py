@@ -15,7 +15,7 @@ from web.nginx import documented, nginx, reserved_port
 from web.visitors import TOKEN, Visitor, command, in_process
 
 from coflab.chem import catalogue
-from coflab.loop.search import candidate_search
+from coflab.loop.browse import candidate_search
 from coflab.web.pages import settings
 
 PHONE_FAULTS = (Path(__file__).parent / "phone_faults.js").read_text("utf-8")

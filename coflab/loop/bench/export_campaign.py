@@ -24,8 +24,8 @@ from coflab.loop.setup.stock import stock_entries
 from coflab.loop.state.quick_tests import drifts, pending_tests, unanswered_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
+from coflab.plain_values import plain
 from coflab.pool.candidates import Candidate, key_of
-from coflab.results import plain
 from coflab.sheets.bench_sheet import RESULT_HEADING
 from coflab.sheets.writing import Cell, write_tables
 

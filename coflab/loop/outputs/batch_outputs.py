@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from coflab.domain.recipes import Recipe
 from coflab.loop.outputs.common import Assessment, Prediction, Proposed, Scale
 from coflab.loop.round_settings import Settings
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import SynthesisNotes
-from coflab.results import Hidden, Inline
 
 
 @dataclass(frozen=True)

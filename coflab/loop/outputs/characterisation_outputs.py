@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from coflab.domain.diffraction import Profile
 from coflab.domain.tauc import TaucPlot
 from coflab.loop.outputs.record_outputs import Entry
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Candidate
-from coflab.results import Hidden, Inline
 
 if TYPE_CHECKING:
     from coflab.chem.crystal.lattice import Cell, Crystal, Pore

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Candidate
 from coflab.pool.problem import Problem
-from coflab.results import Hidden, Inline
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from coflab.loop.outputs.common import About, Assessment, Estimate, Mean, Predic
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.outputs.setup_outputs import StockEntry
 from coflab.model_summary import Score
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Candidate, Molecule, SynthesisNotes
 from coflab.pool.encoding import Chemistry
-from coflab.results import Hidden, Inline
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from coflab.domain.plates import PlateMap
 from coflab.loop.outputs.common import Scale
 from coflab.loop.outputs.record_outputs import Imported
-from coflab.results import Hidden, Inline
+from coflab.plain_values import Hidden, Inline
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from coflab.domain.raw_assay import Assay, Fit
 from coflab.domain.recipes import Recipe
 from coflab.errors import Line
 from coflab.loop.outputs.common import About, Headline, Mean, Prediction, Scale
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Candidate
-from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 

@@ -13,8 +13,8 @@ from coflab.loop.outputs.batch_outputs import (
 from coflab.loop.outputs.common import About, Front, Headline, Mean, Prediction, Proposed, Scale
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.model_summary import Summary
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Candidate
-from coflab.results import Hidden, Inline
 
 
 @dataclass(frozen=True)

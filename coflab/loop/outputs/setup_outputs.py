@@ -6,8 +6,8 @@ from pathlib import Path
 from coflab.domain.conditions import Conditions
 from coflab.domain.recipes import Recipe
 from coflab.loop.outputs.common import Goal, Mean
+from coflab.plain_values import Hidden, Inline
 from coflab.pool.candidates import Molecule
-from coflab.results import Hidden, Inline
 from coflab.sheets.table.questions import Reading
 
 

@@ -16,8 +16,8 @@ from coflab.errors import Conflict, LabError
 from coflab.loop.propose.new_candidates import with_kept
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.tasks import CONDITIONS, CYCLING, FIRST, REPEAT
+from coflab.plain_values import plain
 from coflab.pool.base import Growth
-from coflab.results import plain
 from coflab.wording import counted
 
 CODE = re.compile(r"([0-9]{1,9})-[0-9a-f]{8}")

@@ -21,7 +21,7 @@ from coflab.acquisition.batch import (
     independent,
     net_posterior,
 )
-from coflab.acquisition.feasibility import LAST_RESORT, Effort, Purchases
+from coflab.acquisition.feasibility import LAST_RESORT, Purchases, Sourcing
 from coflab.acquisition.rules import HOPEFUL_WEIGHT, RULES, upper_bound, weights_by_pick
 from coflab.arrays import Rows
 from coflab.loop.outputs.batch_outputs import Order
@@ -73,7 +73,7 @@ class PricedCandidates:
     rows: Rows  # their inputs to the surrogate
     bonus: np.ndarray  # (n,) added to the posterior mean
     chance: np.ndarray | None  # (n,) of forming, or None if the gain is not weighed by it
-    sourcing: Effort  # what it takes to get their monomers
+    sourcing: Sourcing  # what it takes to get their monomers
     most_sd: float = np.inf  # Uncertainty beyond this earns nothing.
 
     @classmethod
@@ -101,7 +101,7 @@ class PricedCandidates:
             chance[vetted] = supply.chance(numbers[vetted])
         needs_new_monomer = supply.new[purchases.members].any(axis=1)
         can_start_today = ~needs_new_monomer & (chance >= LEAST_SOUND_CHANCE * chance.max())
-        sourcing = Effort(
+        sourcing = Sourcing(
             purchases,
             size=settings.size,
             weight=weight,

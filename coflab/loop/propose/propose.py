@@ -28,7 +28,7 @@ from coflab.loop.propose import drafts
 from coflab.loop.propose.experiment_plan import reminder
 from coflab.loop.propose.new_candidates import keep_points, linkages_to_encode, with_new_candidates
 from coflab.loop.propose.reasons import published
-from coflab.loop.propose.selection import choose, draft_proposals, with_defaults
+from coflab.loop.propose.selection import Choice, choose, draft_proposals, with_defaults
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
@@ -44,36 +44,27 @@ LIBRARIES = ("rdkit", "torch", "gpytorch", "botorch", "numpy", "scipy", "scikit-
 
 def propose(transactions: Transactions, settings: Settings) -> Batch:
     """Fit the surrogate, choose a batch, and store it as a new round unless this is a dry run."""
-    settings = settings.checked()
-    dry_run = settings.dry_run
-    follows_plan = settings.experiments_left is None
+    asked = settings.checked()
+    dry_run = asked.dry_run
     if not dry_run:
         transactions.file.check_writable()
 
     # `stored` is the campaign as it is on file. `snapshot` also has the candidates that get an id only when
     # they are proposed, and `growth` lists those.
     stored = transactions.read()
-    drafts.check_unchanged(stored, settings.accept)
-    snapshot, growth = with_new_candidates(stored, settings)
-    linkages = linkages_to_encode(snapshot, settings)
+    drafts.check_unchanged(stored, asked.accept)
+    snapshot, growth = with_new_candidates(stored, asked)
 
     # Train and acquire outside the lock, so that nobody's record waits for the slow work.
-    # The surrogate is fitted on the first use of `forecast.model`.
-    forecast = forecast_for(transactions, snapshot, settings.model, settings.seed, linkages)
-    settings = with_defaults(settings, forecast)
-    choice = choose(forecast, snapshot, settings)
+    forecast, settings, choice = _train_and_choose(transactions, snapshot, asked)
 
     with transactions.write(dry_run=dry_run) as (latest, store):
         drafts.check_unchanged(latest, settings.accept)
         if latest.revision != snapshot.revision:
-            # Someone wrote meanwhile, so choose again. The surrogate is kept if it covers every candidate.
+            # Someone wrote meanwhile, so choose again. The surrogate is refitted only if its values changed.
             stored = latest
-            snapshot, growth = with_new_candidates(stored, settings)
-            if snapshot.problem.ranges or not forecast.covers(snapshot):
-                forecast = Forecast(
-                    snapshot, transactions.track, settings.model, settings.seed, linkages=linkages
-                )
-            choice = choose(forecast, snapshot, settings)
+            snapshot, growth = with_new_candidates(stored, asked)
+            forecast, settings, choice = _train_and_choose(transactions, snapshot, asked)
         proposals = [proposal._replace(round=snapshot.round + 1) for proposal in choice.proposals]
         if snapshot.problem.ranges:
             # Of the points that were drawn from the ranges, only those proposed are stored.
@@ -87,7 +78,7 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
             )
 
     notes = choice.notes + growth.notes + _note_on_unsearched_linkage(snapshot, settings)
-    if follows_plan:
+    if asked.experiments_left is None:
         notes += reminder(snapshot, settings.effort or len(proposals))
     notes += _reminders(snapshot, growth, dry_run=dry_run)
     chosen = zip(proposals, choice.details_by_pick, strict=True)
@@ -103,6 +94,17 @@ def propose(transactions: Transactions, settings: Settings) -> Batch:
         effort=settings.effort,
         costs=_tier_costs(snapshot),
     )
+
+
+def _train_and_choose(
+    transactions: Transactions, snapshot: Snapshot, asked: Settings
+) -> tuple[Forecast, Settings, Choice]:
+    """Return the forecast, the settings with their defaults filled in, and the batch that they lead to."""
+    linkages = linkages_to_encode(snapshot, asked)
+    # The surrogate is fitted on the first use of `forecast.model`.
+    forecast = forecast_for(transactions, snapshot, asked.model, asked.seed, linkages)
+    settings = with_defaults(asked, forecast)
+    return forecast, settings, choose(forecast, settings)
 
 
 def _store_round(

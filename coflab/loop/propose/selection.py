@@ -115,12 +115,9 @@ def _sample_moments(forecast: Forecast, sample: np.ndarray) -> tuple[np.ndarray,
     return mean, rough_sd * np.median(exact_sd / rough_sd[:EXACT_SAMPLE])
 
 
-def choose(forecast: Forecast, snapshot: Snapshot, settings: Settings) -> Choice:
-    """Choose a batch, and store nothing. `snapshot` may be later than the one `forecast` was trained on."""
-    if snapshot is forecast.snapshot:
-        supply = forecast.supply
-    else:
-        supply = Supply(snapshot, forecast.encoding)
+def choose(forecast: Forecast, settings: Settings) -> Choice:
+    """Choose a batch, and store nothing."""
+    snapshot, supply = forecast.snapshot, forecast.supply
 
     # Narrow the pool down to the candidates that can be proposed.
     kept, left_out = _kept_and_left_out(snapshot, settings)

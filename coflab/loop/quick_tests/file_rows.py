@@ -11,7 +11,14 @@ from typing import NamedTuple
 from coflab.arguments import Typed
 from coflab.db.rows import Plate, Tier, Well
 from coflab.domain.plates import BLANK, QuickResult, parse_format, parse_quick, says_no_solid, well_or_none
-from coflab.domain.raw_assay import MARGIN, SATURATED, Curve, choose_curve, parse_absorbance, parse_dilution
+from coflab.domain.raw_assay import (
+    MARGIN,
+    SATURATED,
+    CalibrationCurve,
+    choose_curve,
+    parse_absorbance,
+    parse_dilution,
+)
 from coflab.domain.spelling import as_text, counts_up, keyword, quoted
 from coflab.domain.units import MASS, RATE_UNIT, TIME, VOLUME, in_moles, product_unit, split_rate
 from coflab.errors import BadRow, LabError
@@ -368,7 +375,7 @@ class Conversion:
     ) -> None:
         self.is_absorbance = is_absorbance
         self.unit = tier.unit
-        self.curve: Curve | None = None
+        self.curve: CalibrationCurve | None = None
         self.needs_mass = False  # Whether `convert` has to be given the mass of each well's solid.
         self.account = ""  # How absorbances become results, in words.
         self._reaction = reaction_of(snapshot.problem)
@@ -497,7 +504,7 @@ class Conversion:
         self.account = ", ".join(steps)
         return used | set(required)
 
-    def _curve_for(self, snapshot: Snapshot, file: QuickFile) -> Curve:
+    def _curve_for(self, snapshot: Snapshot, file: QuickFile) -> CalibrationCurve:
         """Return the calibration curve that was named, or else the one for the file's wavelength."""
         name = self._assayed.calibration
         wavelength = None if name else file.wavelength

@@ -18,7 +18,7 @@ from coflab.domain.raw_assay import (
     AUTOMATIC,
     Assay,
     Beam,
-    Curve,
+    CalibrationCurve,
     Fit,
     assay_rate,
     calibrated,
@@ -111,10 +111,10 @@ def as_left_out(numbers: Series) -> str:
     return as_list(numbers)
 
 
-def curves_of(snapshot: Snapshot) -> list[Curve]:
+def curves_of(snapshot: Snapshot) -> list[CalibrationCurve]:
     """Return the campaign's current calibration curves."""
     return [
-        Curve(
+        CalibrationCurve(
             name=row.name,
             wavelength=row.wavelength,
             slope=row.slope,
@@ -161,7 +161,7 @@ def read_reading(
     return work_out(problem or transactions.pool.problem, curves, value, raw)
 
 
-def work_out(problem: Problem, curves: Sequence[Curve], value: object, raw: Raw) -> Reading:
+def work_out(problem: Problem, curves: Sequence[CalibrationCurve], value: object, raw: Raw) -> Reading:
     """Do what `read_reading` does, for a caller that has read the campaign already."""
     volume_ml = mass_mg = loading = None
     if raw.volume:
@@ -180,7 +180,7 @@ def work_out(problem: Problem, curves: Sequence[Curve], value: object, raw: Raw)
     return _fitted(problem, *_read_assay(problem, curves, raw))
 
 
-def _read_assay(problem: Problem, curves: Sequence[Curve], raw: Raw) -> tuple[Assay, list[str]]:
+def _read_assay(problem: Problem, curves: Sequence[CalibrationCurve], raw: Raw) -> tuple[Assay, list[str]]:
     """Return the assay that was typed, and any warnings about its absorbances."""
     made = _made_option(problem)
     if raw.made and (raw.absorbance or raw.blank or raw.calibration):
@@ -463,7 +463,7 @@ def calibration(
         )
     nanometres = nanometres or _wavelength_in_name(name)
 
-    old, new = _store_curve(transactions, Curve(name, nanometres, *line, standards=points), reason)
+    old, new = _store_curve(transactions, CalibrationCurve(name, nanometres, *line, standards=points), reason)
     if old:
         notes.append(
             f"It replaces {_summary(old)}. Rates that were worked out with that curve stay as they are."
@@ -489,7 +489,9 @@ def _list_curves(snapshot: Snapshot, name: str = "") -> list[Fitted]:
     return [_summary(curve) for curve in curves]
 
 
-def _store_curve(transactions: Transactions, new: Curve, reason: str) -> tuple[Curve | None, Curve]:
+def _store_curve(
+    transactions: Transactions, new: CalibrationCurve, reason: str
+) -> tuple[CalibrationCurve | None, CalibrationCurve]:
     """Store a curve. Return the one that it replaces, if any, and the curve with the name that it got."""
     with transactions.write() as (snapshot, store):
         snapshot.problem.need_frameworks("calibration curves")
@@ -530,7 +532,7 @@ def _typed_line(slope: str, intercept: str, reaction: Reaction) -> tuple[float, 
     return float(f"{steepness:.12g}"), parse_absorbance(intercept or "0")
 
 
-def _replaced(curves: list[Curve], name: str, wavelength: float | None) -> Curve | None:
+def _replaced(curves: list[CalibrationCurve], name: str, wavelength: float | None) -> CalibrationCurve | None:
     """Return the curve that a new one replaces: that of its name or, if it has none, of its wavelength."""
     found = [curve for curve in curves if keyword(curve.name) == keyword(name or UNNAMED)]
     if wavelength and not name:
@@ -540,13 +542,13 @@ def _replaced(curves: list[Curve], name: str, wavelength: float | None) -> Curve
     return next(iter(found), None)
 
 
-def _summary(curve: Curve) -> Fitted:
+def _summary(curve: CalibrationCurve) -> Fitted:
     levels = [level for level, _ in curve.standards]
     low, high = min(levels, default=None), max(levels, default=None)
     return Fitted(**vars(curve), r_squared=curve.r_squared, low=low, high=high)
 
 
-def _curve_warnings(curve: Curve) -> list[str]:
+def _curve_warnings(curve: CalibrationCurve) -> list[str]:
     notes = []
     if (fit := curve.r_squared) is not None and fit < GOOD_FIT:
         level, _ = max(curve.standards, key=lambda point: abs(curve.micromolar(point[1]) - point[0]))

@@ -1,7 +1,7 @@
 """Recording what was found: a rate, other properties, a failed synthesis or band edges.
 
 `record`, `record_cycles`, `fail` and `bands` each read what was typed, and hand it to `store_finding`. That
-locks the file, builds the records (see `drafts.py`) and writes them with `Store.append_records`.
+locks the file, builds the records (see `new_records.py`) and writes them with `Store.append_records`.
 """
 
 import math
@@ -17,6 +17,8 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.lists import split_numbers
 from coflab.domain.properties import (
     CRYSTALLINITY,
+    KNOWN,
+    RETENTION,
     Named,
     Quantity,
     read_name,
@@ -82,6 +84,18 @@ class Extras(NamedTuple):
     quantities: Sequence[Quantity] = ()
     recipe: str = ""
     pxrd: str = ""
+
+    @property
+    def has_assayed_property(self) -> bool:
+        """Whether any of the properties depends on the conditions of an assay, as an AQY does."""
+        names = [quantity.named.name for quantity in self.quantities]
+        return any(KNOWN[name].is_assayed for name in names if name in KNOWN)
+
+    @property
+    def is_only_retention(self) -> bool:
+        """Whether there is nothing but a retention, which is by its nature of a later cycle."""
+        names = {quantity.named.name for quantity in self.quantities}
+        return names == {RETENTION} and not (self.recipe or self.pxrd)
 
 
 class _Noted(NamedTuple):
@@ -149,15 +163,9 @@ def record(
         )
     problem = transactions.real_pool().problem
     value, extras = read_extras(transactions, problem, value, also, recipe, pxrd)
-    if h2o2 is not None:
-        if made is not None or problem.reaction != H2O2:
-            raise LabError(
-                f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
-            )
-        made = h2o2
     raw = Raw(
         times=as_list(times),
-        made=as_list(made),
+        made=as_list(_product_readings(problem, h2o2, made)),
         absorbance=as_list(absorbance),
         blank=as_list(blank),
         dilution=as_list(dilution),
@@ -171,36 +179,34 @@ def record(
     stated = parse_conditions(**conditions)
 
     # A run under light of one wavelength is stored as an AQY, which is a property, and not as a rate.
+    # Properties, a recipe or a PXRD may also be recorded alone. Otherwise there must be a rate.
+    aqy = reading = None
     if any(light) or electrons is not None:
         aqy = read_yield(transactions, value, raw, light, electrons)
-        note = "; ".join(filter(None, [checked_text(note, "note"), aqy.working]))
-        beam = Conditions(light=f"{aqy.quantity.named.wavelength:g} nm", loading=aqy.loading)
-        recorded = store_finding(
-            transactions,
-            id,
-            finding=None,
-            stated=stated.over(beam),
-            sample=sample,
-            note=note,
-            cycle=cycle,
-            replicate=replicate,
-            extras=extras._replace(quantities=[aqy.quantity, *extras.quantities]),
-        )
-        return replace(recorded, notes=[*aqy.notes, *recorded.notes])
-
-    # Properties, a recipe or a PXRD may be recorded alone. Otherwise there must be a rate.
-    reading = None
-    if value is not None or raw.has_readings or not any(extras):
+        extras = extras._replace(quantities=[aqy.quantity, *extras.quantities])
+    elif value is not None or raw.has_readings or not any(extras):
         reading = read_reading(transactions, value, raw, problem)
-        if problem.conditions and not plain_note:
-            stated_cycle = cycle if cycle > 1 else None
-            noted = with_note(checked_text(note, "note"), stated, stated_cycle)
-            stated = noted.conditions
-            cycle = noted.cycle or 1
-            reading = reading._replace(notes=[*reading.notes, *noted.remarks])
+
+    note = checked_text(note, "note")
+    notes: list[str] = []
+    if problem.conditions and not plain_note and (reading or extras.has_assayed_property):
+        stated_cycle = cycle if cycle > 1 else None
+        noted = with_note(note, stated, stated_cycle)
+        stated, notes = noted.conditions, noted.remarks
+        cycle = noted.cycle or 1
+    if reading:
         stated = stated.over(Conditions(loading=reading.loading))
         confirm = confirm or is_meant_to_be_low(problem, value, reading.rate)
-    return store_finding(
+    elif cycle > 1 and not extras.is_only_retention:
+        raise LabError(
+            f"Only a rate can be of cycle {cycle}. This would count as a finding on the fresh powder.",
+            "Give the used powder a name of its own with $sample, and leave out $cycle.",
+        )
+    if aqy:
+        stated = stated.over(Conditions(light=f"{aqy.quantity.named.wavelength:g} nm", loading=aqy.loading))
+        note = "; ".join(filter(None, [note, aqy.working]))
+        notes = [*aqy.notes, *notes]
+    recorded = store_finding(
         transactions,
         id,
         finding=reading,
@@ -212,6 +218,18 @@ def record(
         extras=extras,
         confirm=confirm,
     )
+    return replace(recorded, notes=[*notes, *recorded.notes])
+
+
+def _product_readings(problem: Problem, h2o2: Series, made: Series) -> Series:
+    """Return the concentrations of the product. `h2o2` names them only in a campaign for H2O2."""
+    if h2o2 is None:
+        return made
+    if made is not None or problem.reaction != H2O2:
+        raise LabError(
+            f"This campaign is for {problem.reaction.product}.", "Give its readings with $made alone."
+        )
+    return h2o2
 
 
 def store_finding(
@@ -328,7 +346,13 @@ def _without_repeats(snapshot: Snapshot, drafts: list[Record]) -> list[Record]:
     if isinstance(drafts[0], FailedSynthesis) and not has_failed:
         return drafts
     stored = {identity(old): old for old in snapshot.own.get(number, [])}
-    if fresh := [record for record in drafts if identity(record) not in stored]:
+    fresh: list[Record] = []
+    for record in drafts:
+        # Once a run departs from the stored one, a later cycle that equals a stored one does so by chance.
+        has_departed = bool(fresh) and isinstance(record, Measurement)
+        if has_departed or identity(record) not in stored:
+            fresh.append(record)
+    if fresh:
         return fresh
     old = stored[identity(drafts[0])]
     cause = f"{snapshot.pool.label(number)} already has this very record ({old}, record {old.number})."

@@ -288,7 +288,7 @@ def _upcoming(forecast: Forecast, waiting: str) -> Upcoming:
     notes: list[str] = []
     if not proposals:
         try:
-            proposals, _, _, notes = choose(forecast, snapshot, with_defaults(Settings(), forecast))
+            proposals, _, _, notes = choose(forecast, with_defaults(Settings(), forecast))
         except LabError as nothing_to_propose:
             return Upcoming(
                 suggested=True,

@@ -234,8 +234,7 @@ class Snapshot:
     def control(self, record: Record) -> str:
         """Return what makes a run a control, or "" if it is not one.
 
-        A control trains nothing and is never best. What the standard conditions have too makes no run a
-        control.
+        A control trains nothing and is never best. If the standard is itself dark, a dark run is no control.
         """
         if not (record.sample.candidate or record.sample.source):
             return "not a candidate"

@@ -51,7 +51,7 @@ class Transactions:
         return vars(self) | {"_cache": _Cache()}  # Another process loads its own.
 
     def acting(self, user: str | None, track: Track | None = None, once: str = "") -> Self:
-        """Return a copy for another person. Of all the writes with one `once`, only the first is made."""
+        """Return a copy for another person. `once` is an idempotency key for their writes."""
         other = copy(self)
         other.user = acting_user(user)
         other.track = track or untracked

@@ -96,7 +96,7 @@ class Forecast:
         linkages: Sequence[str] = (),
         fits: LatestFits | None = None,
     ) -> None:
-        """Encode what is `asked`, these `linkages`, those that are searched and those already tried."""
+        """`asked` adds samples to encode, and `linkages` adds to those that the campaign works with."""
         self.snapshot = snapshot
         self.pool = snapshot.pool
         self.track = track
@@ -128,11 +128,6 @@ class Forecast:
     def supply(self) -> Supply:
         """Return how easily the monomers are had, and the chance that a synthesis works."""
         return Supply(self.snapshot, self.encoding)
-
-    def covers(self, later: Snapshot) -> bool:
-        """Return whether its arrays still serve a later snapshot, whatever has been recorded since."""
-        same = (later.pool.size, later.standard) == (self.pool.size, self.snapshot.standard)
-        return same and later.problem == self.pool.problem and in_play(later) <= self._routes
 
     def untested(self, numbers: np.ndarray) -> list[str]:
         """Return a note if any of these has a linkage that the model has seen no value of."""

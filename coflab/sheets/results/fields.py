@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from coflab.domain.conditions import PURE_WATER, Conditions
 from coflab.domain.properties import CRYSTALLINITY, KNOWN, Named, unit_in_heading, unit_key
-from coflab.domain.raw_assay import Curve, is_concentration_unit
+from coflab.domain.raw_assay import CalibrationCurve, is_concentration_unit
 from coflab.domain.reactions import H2O2, Reaction
 from coflab.domain.spelling import cof_number, keyword
 from coflab.domain.units import (
@@ -141,7 +141,7 @@ class CampaignFacts(NamedTuple):
     reaction: Reaction = H2O2
     objective: str = "rate"  # The objective that a plain value is a result for.
     properties: Sequence[KnownProperty] = ()
-    curves: Sequence[Curve] = ()
+    curves: Sequence[CalibrationCurve] = ()
     curve: str = ""  # The calibration curve that the user named.
     standard: Conditions = PURE_WATER
     typical: float | None = None  # The median of this lab's values, if it has any.

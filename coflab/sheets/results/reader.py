@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from coflab.domain.conditions import Conditions
 from coflab.domain.raw_assay import (
     Assay,
-    Curve,
+    CalibrationCurve,
     assay_rate,
     calibrated,
     choose_curve,
@@ -588,7 +588,7 @@ def _check_skipped_readings(sheet: Sheet) -> None:
             sheet.problems.append(BadRow(sheet.line(skipped.line), cause, fix))
 
 
-def _curve_for(sheet: Sheet, expected: CampaignFacts) -> Curve | None:
+def _curve_for(sheet: Sheet, expected: CampaignFacts) -> CalibrationCurve | None:
     """Return the calibration curve for a sheet of absorbances, and note it on their column."""
     column = sheet.columns.get("h2o2")
     if not column or column.field.key != ABSORBANCE:

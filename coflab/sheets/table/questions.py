@@ -13,7 +13,7 @@ from coflab.domain.conditions import Conditions
 from coflab.domain.spelling import keyword, quoted
 from coflab.domain.units import parse_unit
 from coflab.errors import LabError, Line, UnclearName
-from coflab.results import Hidden
+from coflab.plain_values import Hidden
 from coflab.sheets.formats.grid import Row
 from coflab.sheets.values.assay_conditions import is_percent
 

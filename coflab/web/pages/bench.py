@@ -11,9 +11,9 @@ from flask.typing import ResponseReturnValue
 from coflab.campaign import Campaign
 from coflab.errors import LabError
 from coflab.loop.bench.status import Unsuccessful, unsuccessful
+from coflab.loop.browse import look_ups
 from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Entry, Screen
-from coflab.loop.search import look_ups
 from coflab.loop.state.snapshot import Snapshot
 from coflab.web import forms, site
 from coflab.web.forms import text

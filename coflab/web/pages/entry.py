@@ -9,10 +9,10 @@ from coflab.campaign import Campaign
 from coflab.domain.recipes import CRYSTALLINE, GRADES
 from coflab.domain.spelling import quoted
 from coflab.errors import LabError
+from coflab.loop.browse import look_ups
 from coflab.loop.outputs.model_outputs import Work
 from coflab.loop.outputs.record_outputs import Entry, Recorded
 from coflab.loop.records.raw_readings import Raw, fit_of, read_reading
-from coflab.loop.search import look_ups
 from coflab.loop.state.snapshot import Snapshot
 from coflab.report import words
 from coflab.report.round_phrases import on_candidate

@@ -8,13 +8,13 @@ from markupsafe import Markup
 
 from coflab.campaign import Campaign
 from coflab.errors import Conflict, LabError
+from coflab.loop.browse.look_ups import candidate_page
 from coflab.loop.crystal_structure import as_cif, cif_name
 from coflab.loop.explain import explain
 from coflab.loop.objectives import objective_values
 from coflab.loop.outputs.characterisation_outputs import Structure
 from coflab.loop.outputs.model_outputs import Explanation, Page, Query
 from coflab.loop.predict import show
-from coflab.loop.search.look_ups import candidate_page
 from coflab.web import charts, forms, site
 from coflab.web.forms import given, text
 from coflab.web.site import Busy, Outcome

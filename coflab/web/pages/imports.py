@@ -24,7 +24,7 @@ from coflab.web.site import Outcome, without_locals
 from coflab.wording import counted
 
 if TYPE_CHECKING:
-    from coflab.loop.search.file_preview import FilePreview
+    from coflab.loop.browse.file_preview import FilePreview
 
 pages = Blueprint("imports", __name__)
 LISTED = 300  # The most rows that a preview shows.
@@ -65,7 +65,7 @@ def upload() -> ResponseReturnValue:
 @pages.get("/import/<key>")
 def preview(key: str) -> ResponseReturnValue:
     """Show how the file would be read, and ask about whatever is unclear. Nothing is stored."""
-    from coflab.loop.search.file_preview import preview_file
+    from coflab.loop.browse.file_preview import preview_file
 
     path = _path(key)
     read = _reading(key, dry_run=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from coflab.db.rows import Objective, Proposal, Task
 from coflab.loop import build_outputs
 from coflab.loop.assays.variations import planned
+from coflab.loop.browse.candidate_search import namesake
 from coflab.loop.objectives.objective_values import Scores, described
 from coflab.loop.outputs.common import Goal, Prediction
 from coflab.loop.outputs.model_outputs import Namesake, Shown, Work
 from coflab.loop.outputs.record_outputs import Entry
 from coflab.loop.predict import show
 from coflab.loop.records.entries import entry_of
-from coflab.loop.search.candidate_search import namesake
 from coflab.loop.state.cycling import Retention
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from coflab.acquisition.batch import choose_batch
-from coflab.acquisition.feasibility import Effort, Purchases
+from coflab.acquisition.feasibility import Purchases, Sourcing
 from coflab.arrays import Joint, Rows
 
 # Monomers 0 to 5 are on the shelf, and 6 to 11 are new. A pair is padded to three columns.
@@ -15,7 +15,7 @@ PAIRS = np.array([(a, b, b) for a, b in itertools.combinations(range(12), 2)])
 NEW = np.arange(12) >= 6
 NONE = np.zeros(12, dtype=bool)
 READY = ~NEW[PAIRS].any(axis=1)
-EFFORT = Effort(
+EFFORT = Sourcing(
     Purchases(PAIRS, NEW, np.full(12, np.nan), 0.3),
     size=8,
     weight=0.5,
