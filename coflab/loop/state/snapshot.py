@@ -25,7 +25,7 @@ from coflab.errors import Conflict, LabError
 from coflab.loop.outputs.common import Mean
 from coflab.loop.state.cycling import Retention, describe_decay, find_retentions
 from coflab.loop.state.likely_slips import Slip, Value, among_numbers, among_rates
-from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs, varied_values
+from coflab.loop.state.tasks import CYCLING, RECIPE, answers, belongs, is_variation, varied_values
 from coflab.pool.base import Growth, Pool
 
 Kind = TypeVar("Kind", bound=Record)
@@ -35,7 +35,6 @@ class Snapshot:
     """Everything that a campaign's file held in one transaction. It does not change afterwards.
 
     Candidates go by their number, from 1, so an array over the pool has candidate `n` at index `n - 1`.
-    `versions` holds every version of every record by the record's number, and `live` the current ones.
     """
 
     def __init__(self, store: Store, pool: Pool) -> None:
@@ -75,22 +74,30 @@ class Snapshot:
         self.exclusions = [row for row in latest.values() if not row.lifted]
         switches = {row.rule: row.active for row in store.read(rows.RuleSwitch)}
         self.rules_off = {rule for rule, active in switches.items() if not active}
-        self.versions: dict[int, list[Record]] = {}
-        for record in store.records():
-            self.versions.setdefault(record.number, []).append(record)
+        self._records = store.records()  # Every version, oldest first.
+
+    @cached_property
+    def versions(self) -> dict[int, list[Record]]:
+        """Every version of every record by the record's number, oldest first."""
+        versions: dict[int, list[Record]] = {}
+        for record in self._records:
+            versions.setdefault(record.number, []).append(record)
+        return versions
+
+    @cached_property
+    def _first_versions(self) -> dict[int, Record]:
+        return {record.number: record for record in reversed(self._records)}
 
     @cached_property
     def is_standard(self) -> Callable[[Conditions], bool]:
         """A cached test of whether a run under some conditions counts as under the standard."""
-        return cache(
-            lambda conditions: self.standard.matches(conditions) and not self.is_variation(conditions)
-        )
+        # It does not refer to the snapshot, whose records can then be freed as soon as it is dropped.
+        standard, varied = self.standard, self._varied
+        return cache(lambda run: standard.matches(run) and not is_variation(run, standard, varied))
 
     def is_variation(self, conditions: Conditions) -> bool:
         """Return whether these set something that the standard leaves open, and that this lab varies."""
-        if not conditions.named.keys() <= self.standard.named.keys():
-            return True
-        return any(conditions.has(name, value) for name, value in self._varied)
+        return is_variation(conditions, self.standard, self._varied)
 
     @cached_property
     def _varied(self) -> set[tuple[str, str | float]]:
@@ -112,14 +119,13 @@ class Snapshot:
     def including(self, new: Sequence[Record], confirmed: Sequence[Measurement] = ()) -> "Snapshot":
         """Return the snapshot as it would be after one change that adds these records and confirmations."""
         later = self._uncached_copy()
-        later.versions = dict(self.versions)
+        later._records = list(self._records)
         change = self.next_change
         for record in new:
             if record.change == change:
-                version = record
+                later._records.append(record)
             else:
-                version = replace(record, change=change)
-            later.versions[record.number] = [*self.versions.get(record.number, []), version]
+                later._records.append(replace(record, change=change))
         later._confirmed = self._confirmed | {(record.number, record.value) for record in confirmed}
         return later
 
@@ -144,7 +150,8 @@ class Snapshot:
     @cached_property
     def live(self) -> list[Record]:
         """The current version of every record that is not retracted, other labs' included."""
-        return [versions[-1] for versions in self.versions.values() if not versions[-1].retracted]
+        latest = {record.number: record for record in self._records}
+        return [record for record in latest.values() if not record.retracted]
 
     @cached_property
     def own(self) -> dict[int, list[Record]]:
@@ -214,9 +221,9 @@ class Snapshot:
 
     def _entered(self, run: Measurement) -> int:
         """Return the change that gave a record its present value."""
-        versions = self.versions[run.number]
-        if len(versions) == 1:
+        if run is self._first_versions[run.number]:
             return run.change
+        versions = self.versions[run.number]
         return next(version.change for version in versions if getattr(version, "value", None) == run.value)
 
     @cached_property
@@ -413,7 +420,7 @@ class Snapshot:
 
     def first_change(self, record: Record) -> int:
         """Return the id of the change that first stored a record. Ids rise with time."""
-        return self.versions[record.number][0].change
+        return self._first_versions[record.number].change
 
     def placed(self, record: Kind, number: int, **placing: Any) -> Kind:
         """Return `record` with its number, in the round that proposed its candidate or else the latest.

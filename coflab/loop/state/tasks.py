@@ -110,6 +110,8 @@ def varied_values(
     `first_change` gives the change that first stored a measurement.
     """
     matching = {found for found in {run.conditions for run in measurements} if standard.matches(found)}
+    if len(matching) < 2 and not declared:
+        return set()
     runs = [run for run in measurements if run.conditions in matching]
     varied = set()
     for name in OPTIONAL:
@@ -118,6 +120,13 @@ def varied_values(
             values |= _series_values(name, runs, first_change)
             varied |= {(name, value) for value in values}
     return varied
+
+
+def is_variation(conditions: Conditions, standard: Conditions, varied: set[tuple[str, str | float]]) -> bool:
+    """Return whether the conditions have a `varied` value, or one of the group's own that is not standard."""
+    if not conditions.named.keys() <= standard.named.keys():
+        return True
+    return any(conditions.has(name, value) for name, value in varied)
 
 
 def _declared_values(
