@@ -62,7 +62,7 @@ class Named(NamedTuple):
     @property
     def key(self) -> str:
         """The name without case or punctuation, which is equal for all of its spellings."""
-        return " ".join(re.split(r"[\W_]+", keyword(self.name))).strip()
+        return _name_key(self.name)
 
     def __str__(self) -> str:
         if self.wavelength:
@@ -158,6 +158,12 @@ def unit_in_heading(name: str, rest: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=256)
+def _name_key(name: str) -> str:
+    return " ".join(re.split(r"[\W_]+", keyword(name))).strip()
+
+
+@lru_cache(maxsize=256)
 def unit_key(unit: str) -> str:
     """Return a key that is equal for two spellings of one unit. Case counts in a prefix: mS is not MS."""
     return re.sub(r"[ ^·.]", "", plain(unit)).replace("M2", "m2").replace("/G", "/g")

@@ -87,7 +87,6 @@ def import_file(
         if growth := snapshot.pool.with_results(everything, source, grow=grow):
             snapshot = snapshot.grown(growth)
         findings = Findings(snapshot, table, source, rework=bool(calibration), is_foreign=is_foreign)
-        table.rows.clear()  # The findings say it all, and a long sheet's rows take much memory.
         changes = _changes(
             snapshot, store, table, findings, memory, numbers, amend=amend, replicate=replicate
         )

@@ -38,9 +38,10 @@ class Findings:
     def __init__(
         self, snapshot: Snapshot, table: Table[ResultRow], source: str, *, rework: bool, is_foreign: bool
     ) -> None:
-        """Read every row. A file that `is_foreign` is another campaign's export, taken as our own results.
+        """Take the rows out of `table` one by one, so that a long sheet is never held twice.
 
-        Without `rework`, absorbances that are stored already keep the calibration that they were stored with.
+        A file that `is_foreign` is another campaign's export, taken as our own results. Without `rework`,
+        absorbances that are stored already keep the calibration that they were stored with.
         """
         self._snapshot = snapshot
         self._problem = snapshot.problem
@@ -51,7 +52,7 @@ class Findings:
         self.sample_of = snapshot.pool.identifier(table, source, {*snapshot.latest_proposal, *snapshot.own})
         self._spelled = cache(_spelled)
         self._text = cache(checked_text)
-        self._conditions = cache(self._stored_conditions)
+        self._conditions = cache(partial(_stored_conditions, snapshot, source))
         self._properties = Properties(snapshot)
         self._recipe = cache(partial(recipe_of, snapshot))
         self._synthesis = cache(partial(synthesis_of, snapshot))
@@ -60,25 +61,14 @@ class Findings:
         self.extras: list[Incoming] = []  # Properties and syntheses.
         self.bad: list[BadRow] = list(table.problems)
         self.blank = 0
-        for row in table.rows:
+        table.rows.reverse()
+        while table.rows:
+            row = table.rows.pop()
             try:
                 self._read(row)
             except LabError as error:
                 self.bad.append(error.at(row.line))
         self.notes = self.sample_of.notes
-
-    def _stored_conditions(self, stated: Conditions, *, is_exported: bool = False) -> Conditions:
-        """Return a row's conditions as they are stored. In this lab's own sheet, a blank means the standard.
-
-        Another lab's blank is unknown. An exported record states all the conditions that it had, and must not
-        gain a cocatalyst or a lamp that has joined the standard since.
-        """
-        if self.source:
-            return stated
-        if is_exported and stated != Conditions():
-            self._problem.need_conditions()
-            return stated.over(Conditions())
-        return self._snapshot.filled_in(stated)
 
     def _read(self, row: ResultRow) -> None:
         if row.conditions.water:
@@ -297,6 +287,22 @@ class RememberedAnswers:
         kept = Remembered(sheet, reading.answers, reading.known_by)
         if kept != self._sheets.get(sheet):
             store.append([SheetAnswers(sheet, json.dumps(asdict(kept.answers)), json.dumps(kept.rows))])
+
+
+def _stored_conditions(
+    snapshot: Snapshot, source: str, stated: Conditions, *, is_exported: bool = False
+) -> Conditions:
+    """Return a row's conditions as they are stored. In this lab's own sheet, a blank means the standard.
+
+    Another lab's blank is unknown. An exported record states all the conditions that it had, and must not
+    gain a cocatalyst or a lamp that has joined the standard since.
+    """
+    if source:
+        return stated
+    if is_exported and stated != Conditions():
+        snapshot.problem.need_conditions()
+        return stated.over(Conditions())
+    return snapshot.filled_in(stated)
 
 
 def _spelled(stated: Conditions) -> str:

@@ -103,6 +103,8 @@ class CofRows:
         self._naming = naming
         self._source = source
         self._every_row = rows
+        if source:  # A row's name is then sought among all the rows, also those that the caller is done with.
+            self._every_row = list(rows)
         self._notes = notes
         self._outside_by_name = cache(self._find_outside_by_name)
         self._outside = cache(lambda cells: pool.outside_sample(self._cof(cells)))
@@ -470,11 +472,10 @@ def _material(row: ResultRow, *, is_count: bool) -> str:
     """Return the name beside the id if it looks like a material's and not a sample's, or else a blank."""
     is_bare = "cof" not in row.id.casefold()
     for name in filter(None, (row.name, row.sample)):
-        if re.search(rf"(?i)cof\W?0*{cof_number(row.id)}(?![0-9])", name):
-            continue
-        if (is_bare or is_count) and _MATERIAL.search(name):
-            return name
-        if is_bare and is_count and not _SAMPLE_CODE.fullmatch(name):
+        is_material = (is_bare or is_count) and _MATERIAL.search(name)
+        is_no_code = is_bare and is_count and not _SAMPLE_CODE.fullmatch(name)
+        # This comes last, since each id needs its own pattern.
+        if (is_material or is_no_code) and not re.search(rf"(?i)cof\W?0*{cof_number(row.id)}(?![0-9])", name):
             return name
     return ""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -78,6 +78,7 @@ _MEAN_OF = re.compile(r"(mean|average|avg)( of (the )?(\w+ )?(above|rows|runs ab
 # A note that makes its row's number a detection limit.
 _UNDER_LIMIT = re.compile(r"(below |under |< ?)(the )?(lod|loq|dl|detection limit)|bdl")
 _NO_SETTING = RunSetting()
+_NO_PARTS: Mapping[str, str | float] = {}
 _USUAL = CampaignFacts()
 
 
@@ -161,7 +162,7 @@ class _Reader:
         }
         self._may_skip = SKIP in [*sheet.asked.now.words.values(), *sheet.asked.before.words.values()]
         self._points: list[RawReading] = []
-        self._check_section = cache(lambda title: check_section(sheet, title, self.reaction))
+        self._check_section = cache(lambda title: check_section(sheet, title, expected.reaction))
         self._seen: Counter[str | None] = Counter()
         self._has_vessel = bool(sheet.columns.keys() & {"volume", "mass"})
 
@@ -533,7 +534,9 @@ class _Reader:
             return RunSetting(cycle=cycle)
         return self.context.setting(record, part, cycle, is_result=is_result)
 
-    def _pool_parts(self, record: FilledRow) -> dict[str, str | float]:
+    def _pool_parts(self, record: FilledRow) -> Mapping[str, str | float]:
+        if not self._parts:
+            return _NO_PARTS
         parts: dict[str, str | float] = {}
         for key in self._parts:
             if text := record.stated(key):

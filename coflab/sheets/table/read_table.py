@@ -180,6 +180,8 @@ def read_table(
         raise LabError(f"{source.name} has no column of results for a unit to apply to.", "Leave out $unit.")
     reading = _reading(source, sheets, [account for account, _ in attached], asked, mapped)
     is_export = any(page.header.headings[0] == "campaign" for page in pages)
+    for sheet in sheets:
+        sheet.close()
     return Table(
         name=source.name,
         rows=rows,

@@ -19,8 +19,6 @@ RowT = TypeVar("RowT")
 
 # Only labels, so that of two such columns the first will do.
 _LABELS = {"note", "name", "abbreviation", "by", "recipe", "pxrd", "reason", "date"}
-# The start of a spreadsheet's error, such as #REF!, among cells that are joined by NUL.
-_BROKEN_START = re.compile("\0(?:#|Err:)")
 _CAMPAIGN = re.compile(r"coflab campaign:? (\S+)", re.IGNORECASE)
 _AUTHOR = re.compile(r"\A[^:\n]{1,40}:\n")  # Excel starts a comment with who wrote it.
 # A heading in words that is not that of a counter.
@@ -288,6 +286,11 @@ class Sheet:
             left_out=left_out,
         )
 
+    def close(self) -> None:
+        """Free the rows. A reader's caches keep the sheet itself alive for long after it has been read."""
+        self._body.rows.clear()
+        self._page.grid.rows.clear()
+
     def _column_reading(self, place: int, heading: str, key: str) -> ColumnReading:
         column = self.columns[key]
         name = column.field.shown or meaning(key.partition("#")[0])
@@ -462,8 +465,9 @@ def _texts_elsewhere(page: Page) -> list[Remark]:
 
 def _check_cells(cells: dict[str, str]) -> None:
     """Refuse a row with an overlong or broken cell. A broken cell that does not matter is dropped."""
-    joined = "\0".join(cells.values())
-    is_plain = len(joined) <= limits.TEXT_LENGTH and not _BROKEN_START.search(f"\0{joined}")
+    joined = "".join(cells.values())
+    # A spreadsheet's errors look like #REF! or Err:502.
+    is_plain = len(joined) <= limits.TEXT_LENGTH and "#" not in joined and "Err:" not in joined
     if is_plain and Unusable not in map(type, cells.values()):
         return
     for key, text in list(cells.items()):
