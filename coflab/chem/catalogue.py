@@ -215,11 +215,11 @@ def _papers() -> dict[str, set[str]]:
 def cofs_named(name: str) -> list[NamedCof]:
     """Return the COFs published under this name, one for each pair of monomers. A bare id names none."""
     spelt = _spelt(name)
-    if _OUR_ID.fullmatch(spelt):
+    if _OUR_ID.fullmatch(spelt) or spelt not in _cofs_by_name():
         return []
     is_monomer = bool(meanings(name))  # TAPB is not short for TAPB-COF.
     pairs: dict[object, NamedCof] = {}
-    for cof in _cofs_by_name().get(spelt, ()):
+    for cof in _cofs_by_name()[spelt]:
         if not is_monomer or _spelt(cof.name) == spelt:
             pairs.setdefault((cof.monomers, cof.route), cof)
     return list(pairs.values())

@@ -75,14 +75,16 @@ class Naming:
         self._pool = pool
         self.monomers = MonomerLookup(pool)
         self._refusals = count()
-        self.cof = lru_cache(REMEMBERED)(self._cof)  # An import reads each of its COFs twice.
+        # An import reads each of its COFs twice. Where a number will do, it is far lighter to keep.
+        self.cof = lru_cache(REMEMBERED)(self._cof)
+        self.number_for = lru_cache(REMEMBERED)(lambda text: pool.number_for(self._cof(text)))
 
     def find(self, typed: object) -> int:
         """Return the number for an id, a name, or monomers joined by +."""
         text = str(typed).strip()
         size = self._pool.size
         if (number := cof_number(text)) is None:
-            return self._pool.number(self.cof(text))
+            return self.number_for(text) or self._pool.number(self.cof(text))
         if not 1 <= number <= size:
             raise LabError(f"Unknown id '{text}': ids run from COF-1 to COF-{size}.", "Check the id.")
         return number

@@ -195,7 +195,7 @@ class CofRows:
         if self._source or row.name or not row.id or any(_CofCells.of(row)[1:]):
             return False
         try:
-            return cof_number(row.id) is not None or bool(self._pool.number_for(self._naming.cof(row.id)))
+            return cof_number(row.id) is not None or bool(self._naming.number_for(row.id))
         except LabError:
             return True
 
