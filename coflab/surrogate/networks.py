@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array, vstack
 
 from coflab.arrays import Cuts, slices
 from coflab.surrogate.fitting import Points, common_fragments, informative_fragments, minimise
@@ -18,7 +19,7 @@ BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 64, 30, 50, 500
 RATE = 0.02
 FIRST_SPREADS = (0.3, 0.2, 0.05)  # The sd of each layer's weights before training.
 DECAY = 0.1  # The penalty on the squared weights, which is added to the sum of squared errors.
-BLOCK = 512  # Rows predicted at a time, so that a layer's values stay in the processor's cache.
+BLOCK = 512  # Rows scaled or predicted at a time, so that their values stay in the processor's cache.
 UNTESTED_NOISE = 0.3  # The error variance assumed until left-out rows say otherwise.
 
 
@@ -58,18 +59,18 @@ class Networks:
             self.fragments = informative_fragments(counts, weights * training.target, FUSED_FRAGMENTS)
         else:
             self.fragments = common_fragments(counts, PLAIN_FRAGMENTS)
-        own = counts[:, self.fragments].toarray()
+        views = counts[:, self.fragments]
+        own = views.toarray()
         centre, spread = own.mean(axis=0), np.sqrt(own.std(axis=0))
         scale = np.where(spread > 1e-6, spread, 1.0) * math.sqrt(spread.dot(spread) or 1.0)
-        coordinates = [0.5**0.5 * slot.descriptors @ _axes(slot, fused=design.fused) for slot in points.slots]
+        coordinates = [slot.descriptors @ _axes(slot, fused=design.fused) / 2**0.5 for slot in points.slots]
 
         # A view is one set of fragment counts for a row: its own, or those of one of its cuts.
-        views = own
         choices = np.arange(len(own))[:, None]
         if design.augmented and cuts is not None:
             choices, used = _choices(training.candidate, cuts.candidate)
-            views = np.vstack([own, cuts.fragments[:, self.fragments][used].toarray()])
-        self.cuts = len(views) - len(own)
+            views = vstack([views, cuts.fragments[:, self.fragments][used]], format="csr")
+        self.cuts = views.shape[0] - len(own)
         by_part = [descriptors[at] for descriptors, at in zip(coordinates, points.parts.T, strict=True)]
         rest = np.hstack([*by_part, self._whole(points)])
         self.shape = [views.shape[1] + rest.shape[1], WIDTH, WIDTH, 1]
@@ -79,7 +80,7 @@ class Networks:
         folds = self._random.permutation(structure.max() + 1)[structure] % max(design.members, 10)
         left_out = folds == np.arange(design.members)[:, None]
         first, biases, *self._later = self._train(
-            (views - centre) / scale, choices, rest, training, weights * ~left_out
+            _scaled(views, centre, scale), choices, rest, training, weights * ~left_out
         )
 
         # The first layer is a sum over the parts, so each molecule's term is worked out once.
@@ -141,15 +142,13 @@ class Networks:
         view_of, rest_of, goal_of, side_of, weight_of = (
             np.ascontiguousarray(array, np.float32) for array in (views, rest, goal, training.side, weights)
         )
-        # Each row's whole input under each of its views, so that a batch is one look-up.
-        width = choices.shape[1]
-        input_of = np.hstack([view_of[choices.ravel()], rest_of.repeat(width, axis=0)])
         is_bounded = training.side.any()
 
         def loss() -> torch.Tensor:
             batch = self._random.permutation(count)[:BATCH]
-            cut = self._random.integers(width, size=(members, len(batch)))
-            inputs = torch.from_numpy(input_of.take(batch * width + cut, axis=0))
+            cut = self._random.integers(choices.shape[1], size=(members, len(batch)))
+            counts = torch.from_numpy(view_of.take(choices[batch, cut], axis=0))
+            inputs = torch.cat([counts, torch.from_numpy(rest_of[batch]).expand(members, -1, -1)], dim=2)
             first = torch.baddbmm(parameters[1], inputs, parameters[0])
             errors = _later_layers(first, parameters[2:]) - torch.from_numpy(goal_of[batch])
             shares = weight_of[:, batch] / len(batch)
@@ -161,6 +160,14 @@ class Networks:
         decays = [2 * DECAY / count, 0.0] * len(FIRST_SPREADS)  # The biases have none.
         minimise(loss, parameters, steps=steps, rate=RATE, momentum=0.8, damping=0.003, decays=decays)
         return [parameter.detach().double() for parameter in parameters]
+
+
+def _scaled(counts: csr_array, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Return (r, f) the counts centred and scaled, in single precision and with no other array as large."""
+    scaled = np.empty(counts.shape, np.float32)
+    for rows in slices(len(scaled), BLOCK):
+        scaled[rows] = (counts[rows].toarray() - centre) / scale
+    return scaled
 
 
 def _later_layers(first: torch.Tensor, layers: list[torch.Tensor]) -> torch.Tensor:

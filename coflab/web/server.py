@@ -46,6 +46,8 @@ THREADS = 32  # Each person who waits for the file's lock holds one.
 CONNECTIONS = 1000  # Idle ones count, and a browser keeps up to six open.
 WINDOWS_CONNECTIONS = 510  # Python can watch no more than 512 sockets there.
 OTHER_FILES = 200  # Room for the campaign, uploads and libraries, which share a limit with the connections.
+# Of one response. Waitress would buffer a whole report, and each thread keeps the memory that it has used.
+UNSENT_BYTES = 2**19
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 LARGEST_REQUEST = limits.FILE_BYTES + 100_000
@@ -103,6 +105,7 @@ class Server:
             connection_limit=_allow_connections(),
             asyncore_use_poll=True,  # select() fails once a process has 1,024 files open.
             max_request_body_size=2 * LARGEST_REQUEST,
+            outbuf_high_watermark=UNSENT_BYTES,
             ident="coflab",
         )
         if url:

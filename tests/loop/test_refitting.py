@@ -59,3 +59,9 @@ def test_a_replaced_forecast_and_its_model_go_without_waiting_for_the_collector(
         assert [reference() for reference in replaced] == [None, None]
     finally:
         gc.enable()
+
+
+def test_a_new_forecast_shares_the_space_that_the_last_model_scaled(campaign):
+    space = forecast(campaign).model.space
+    campaign.record(10, rate(10))
+    assert forecast(campaign).encoding.space is space

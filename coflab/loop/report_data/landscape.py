@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from coflab.arrays import Rows, Space
+from coflab.arrays import Rows, Space, slices
 from coflab.cache import Arrays, cached
 from coflab.domain.records import Sample
 from coflab.loop.outputs.model_outputs import TopMonomer
@@ -42,6 +42,7 @@ PERPLEXITY = 30
 SETTINGS = {"max_iter": 450, "angle": 0.8, "init": "random", "random_state": 0}
 NEIGHBOURS = 10
 PLACING_STEPS = 20
+PLACED_AT_A_TIME = 400  # Each has a distance to every mapped point.
 PULL_WIDTH = 0.3  # Of the map's standard deviation: neighbours further apart than this hardly pull.
 
 Place = tuple[float, float, int]  # x, y and the key.
@@ -145,10 +146,13 @@ def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
     distances = _distances(encoding.space, mapped, mapped)
     if not distances.any():
         return "These candidates all have the same fragments, so a map would be one point."
-    key = [version("scikit-learn"), f"{PERPLEXITY} {SETTINGS}", sha256(distances.tobytes()).hexdigest()]
+    key = [version("scikit-learn"), f"{PERPLEXITY} {SETTINGS}", sha256(distances.data).hexdigest()]
     for _ in forecast.track([key], "Mapping the candidates"):
         places = cached("t-sne", key, partial(_embed, distances))["places"]
-    own_places = _placed(_distances(encoding.space, encoding.rows(np.array(own, dtype=int)), mapped), places)
+    own_rows = encoding.rows(np.array(own, dtype=int))
+    own_places = np.empty((len(own), 2))
+    for some in slices(len(own), PLACED_AT_A_TIME):
+        own_places[some] = _placed(_distances(encoding.space, own_rows[some], mapped), places)
     points = _places([*sample.tolist(), *map(roster.admit, papers)], places)
     cited = list(zip(points[len(sample) :], (paper.doi or paper.source for paper in papers), strict=True))
     return ChemicalMap(

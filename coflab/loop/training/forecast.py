@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from coflab.arrays import (
     FEWEST_CANDIDATES,
     MODELS,
     Observations,
-    QuickResults,
     Rows,
     Space,
     can_be_modelled,
@@ -46,6 +45,8 @@ if TYPE_CHECKING:
     from coflab.surrogate.ensemble import Model
     from coflab.surrogate.quick_trend import QuickGuide
     from coflab.surrogate.similarity import Prior
+
+Value = TypeVar("Value")
 
 POOR = 1 / 3  # The share of the pool that the hypervolume's reference point beats in each goal.
 SAMPLE = 1000  # Candidates that stand for the pool.
@@ -109,6 +110,8 @@ class Forecast:
             outside = [record.sample for record in snapshot.of_kind(Property) if record.sample.source]
             asked = [*asked, *((sample, snapshot.standard) for sample in outside)]
         self.encoding = self.pool.encode(Known(snapshot.standard, *records, asked, track, self._routes))
+        # Components are scaled once for as long as they live, so equal ones are not kept twice.
+        self.encoding.space = self._fits.earlier_copy(self.encoding.space)
         # Nothing that it holds refers back to it, so its models are freed as soon as it is replaced.
         self._numbers = cache(partial(_worth_making, self.pool, self._routes))
         self.data = TrainingData(snapshot, self.encoding, self._numbers)
@@ -492,6 +495,10 @@ class LatestFits:
     def __init__(self) -> None:
         self._latest: dict[str, _Fit] = {}
 
+    def earlier_copy(self, space: Space) -> Space:
+        """Return the space of a latest surrogate if that is equal to `space`, or else `space` itself."""
+        return _earlier_copy(space, [fit.model.space for fit in list(self._latest.values())])
+
     def model(
         self, objective: Objective, space: Space, observations: Observations, kind: str, seed: int
     ) -> Model:
@@ -502,8 +509,7 @@ class LatestFits:
         if latest and is_same(latest.model.space, space):
             if latest.options == (kind, seed) and is_same(latest.observations, observations):
                 return latest.model
-            # The surrogate keeps its scaled components and its tiers' models while these objects live.
-            space = latest.model.space
+            # The tiers' models are kept while these objects live.
             quick = [_earlier_copy(results, latest.observations.quick) for results in observations.quick]
             observations = replace(observations, quick=tuple(quick))
         # The old surrogate is freed first, or two would be held at once.
@@ -514,12 +520,12 @@ class LatestFits:
         return model
 
 
-def _earlier_copy(results: QuickResults, earlier: Sequence[QuickResults]) -> QuickResults:
-    """Return the object among `earlier` that holds the same values as `results`, or else `results` itself."""
+def _earlier_copy(value: Value, earlier: Sequence[Value]) -> Value:
+    """Return the object among `earlier` that holds the same as `value`, or else `value` itself."""
     for known in earlier:
-        if is_same(results, known):
+        if is_same(value, known):
             return known
-    return results
+    return value
 
 
 class KnownValues:

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,6 +80,7 @@ def render(report_data: ReportData, advice: Advice, track: Track) -> str:
         if room < 0:
             break
         kept.append(Markup(picture))
+    del bare  # It takes megabytes.
     return fill(symbols=kept, undrawn=len(needed) - len(kept))
 
 
@@ -102,20 +102,22 @@ def environment() -> Environment:
 
 
 def _commands(text: str) -> Markup:
-    """Escape one of our messages, and set the `commands` in it as code. `reworded` can find it again."""
+    """Escape one of our messages, and set the `commands` in it as code. `advice_in` gives it back."""
     if "`" not in text and " --" not in text:
         return escape(text)
     coded = Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
     return Markup('<span class="advice">{}</span>').format(coded)
 
 
-def reworded(page: str, reword: Callable[[str], str]) -> str:
-    """Return a page with the HTML that `reword` gives in place of each message that names a command."""
+def split_at_advice(page: bytes) -> list[bytes]:
+    """Return a page in pieces, of which every second one is a message that names a command."""
+    return re.split(rb'(<span class="advice">.*?</span>)', page, flags=re.DOTALL)
 
-    def replacement(found: re.Match[str]) -> str:
-        return reword(Markup(re.sub("</?code>", "`", found[1])).unescape())
 
-    return re.sub('<span class="advice">(.*?)</span>', replacement, page, flags=re.DOTALL)
+def advice_in(piece: bytes) -> str:
+    """Return the text of such a message, with its `commands` marked as they were."""
+    inside = piece.decode().removeprefix('<span class="advice">').removesuffix("</span>")
+    return Markup(re.sub("</?code>", "`", inside)).unescape()
 
 
 def _laid_out(report_data: ReportData, advice: Advice) -> list[Layout]:

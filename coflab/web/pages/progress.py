@@ -1,9 +1,9 @@
 """Progress: the rounds, whether to trust the model, the whole report, and the figures for a paper."""
 
+from collections.abc import Iterator
 from datetime import date
 from importlib.resources import files
 from io import BytesIO
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -14,7 +14,6 @@ from flask import (
     Blueprint,
     Response,
     abort,
-    copy_current_request_context,
     redirect,
     render_template,
     request,
@@ -41,6 +40,7 @@ ROUNDS = 4  # On one page.
 ENTRIES = 48  # Shown for one round.
 OFFERED = 18  # The best COFs, which can be ticked for a paper. Any other is typed.
 BUNDLE = "paper.zip"
+MENU = b"<nav>"  # Where the report's menu begins.
 # The report states a narrower policy of its own, with the hash of its script.
 REPORT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
@@ -80,31 +80,22 @@ def trust() -> ResponseReturnValue:
 class Written(NamedTuple):
     """The whole report, and the revision of the campaign that it was written for.
 
-    It takes megabytes, so it is kept as bytes that are ready to send, and no request needs to copy it.
+    It takes megabytes, so it is kept once, as bytes that are ready to send, and no request needs to copy it.
     """
 
-    saved: bytes  # As `lab report --html` writes it.
-    before_menu: bytes  # With links in place of commands, and cut where the server's own links go.
-    after_menu: bytes
+    pieces: list[bytes]  # As `lab report --html` writes it, and `split_at_advice`.
     revision: int
 
 
 def _written() -> Written:
-    @copy_current_request_context  # For the addresses of the links.
     def write(campaign: Campaign) -> Written:
-        from coflab.report.html.page import reworded
+        from coflab.report.html.page import split_at_advice
         from coflab.report.html.publishing import page_for
 
         with _drawing:
             forecast = site.present_forecast(campaign)
-            page = page_for(forecast.snapshot, campaign.transactions.track, forecast)
-        before, menu, after = reworded(page, messages.worded_alone).encode().partition(b"<nav>")
-        return Written(
-            saved=page.encode(),
-            before_menu=before + menu,
-            after_menu=after,
-            revision=forecast.snapshot.revision,
-        )
+            page = page_for(forecast.snapshot, campaign.transactions.track, forecast).encode()
+        return Written(split_at_advice(page), forecast.snapshot.revision)
 
     return forms.slow(("report", date.today()), write)
 
@@ -123,17 +114,34 @@ def report() -> ResponseReturnValue:
         return redirect(url_for("progress.report", ready=key))
     is_out_of_date = written.revision != site.campaign().transactions.revision
     links = render_template("report-links.html", revision=written.revision, is_out_of_date=is_out_of_date)
-    pieces = chain(
-        FileWrapper(BytesIO(written.before_menu)), [links.encode()], FileWrapper(BytesIO(written.after_menu))
+    pieces = _with_links(written.pieces, links)
+    return Response(
+        _in_blocks(pieces), headers={"Content-Security-Policy": REPORT_POLICY}, direct_passthrough=True
     )
-    return Response(pieces, headers={"Content-Security-Policy": REPORT_POLICY}, direct_passthrough=True)
+
+
+def _with_links(saved: list[bytes], links: str) -> list[bytes]:
+    """Return the report's pieces with links in place of commands, and the server's `links` in the menu."""
+    from coflab.report.html.page import advice_in
+
+    pieces = saved.copy()
+    pieces[1::2] = [messages.worded_alone(advice_in(piece)).encode() for piece in saved[1::2]]
+    head = next(at for at, piece in enumerate(pieces) if MENU in piece)
+    pieces[head] = pieces[head].replace(MENU, MENU + links.encode(), 1)
+    return pieces
+
+
+def _in_blocks(pieces: list[bytes]) -> Iterator[bytes]:
+    """Yield the pieces in small blocks, since the server copies whatever it is given at once."""
+    for piece in pieces:
+        yield from FileWrapper(BytesIO(piece))
 
 
 @pages.get("/report/save")
 def save_report() -> ResponseReturnValue:
     """Send the report that is being looked at as a file, which has no link to this server."""
     try:
-        saved = _written().saved
+        saved = b"".join(_written().pieces)
     except Busy:  # It has been forgotten, as after a restart.
         return redirect(url_for("progress.report"))
     name = f"report-{date.today()}.html"
