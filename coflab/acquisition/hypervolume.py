@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -232,10 +233,17 @@ class _GoalPosterior(NamedTuple):
 
         # The gain is all that a result would dominate, less what the front dominates already. That region
         # is several times quicker to cut into boxes than the rest is.
-        gain = expected_in(FastNondominatedPartitioning(origin, origin.new_empty(0, len(origin))))
+        gain = expected_in(_everything_above_origin(len(origin)))
         if len(front):
             gain -= expected_in(DominatedPartitioning(origin, torch.tensor(front)))
         return self.chance * gain.clamp_min(0).numpy()
+
+
+@cache
+def _everything_above_origin(goals: int) -> BoxDecomposition:
+    """Return the one box in which a result counts when there is no front."""
+    origin = torch.zeros(goals, dtype=torch.float64)
+    return FastNondominatedPartitioning(origin, origin.new_empty(0, goals))
 
 
 class _Fantasies:

@@ -14,9 +14,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.sparse import csr_array
-from scipy.special import logsumexp
 
 # Variances, in units of the noise. Each is as likely as the others.
 OWN_EFFECTS = (0.0, 0.3, 1.5, 6.0, 30.0)  # Of a molecule: its repeats are not fresh evidence for its groups.
@@ -60,6 +58,8 @@ def effects(
 
     `shared` (n, n) counts the molecules that two rows have in common, and `source` is as in `Observations`.
     """
+    from scipy.linalg import solve_triangular  # `lab validate` imports this module, and explains nothing.
+
     unexplained = np.diag(np.where(source == 0, 1.0, 2.0)) + OFFSET * (source[:, None] == source)
     found = []
     for own in OWN_EFFECTS:
@@ -71,7 +71,7 @@ def effects(
                 padded = np.pad(sets, padding, constant_values=NONE), np.pad(sizes, padding)
                 found.append((*padded, logs - np.log(root.diagonal()).sum()))
     sets, sizes, logs = map(np.concatenate, zip(*found, strict=True))
-    total = float(logsumexp(logs))
+    total = float(np.logaddexp.reduce(logs))
     weights = np.exp(logs - total)
     likely = weights > 1e-8
     squares = _by_term(sets, weights[:, None] * sizes**2, len(odds))
