@@ -6,8 +6,8 @@ holds this lab's graded syntheses of one `Family` of COFs, and the model that is
 
 import math
 import re
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -409,10 +409,14 @@ def family_of(pool: Pool, number: int) -> Family:
     return Family(route_of(name), LINKAGES[name].recipe)
 
 
-@lru_cache(maxsize=8)
 def experience(snapshot: Snapshot, family: Family) -> Experience:
     """Return the `Experience` of a family, which is kept so that its model is fitted only once."""
-    return Experience(snapshot, family)
+    return _experiences(snapshot)(family)
+
+
+@lru_cache(maxsize=1)  # Any more would keep old snapshots alive in a server.
+def _experiences(snapshot: Snapshot) -> Callable[[Family], Experience]:
+    return cache(partial(Experience, snapshot))
 
 
 @lru_cache(maxsize=1024)

@@ -65,3 +65,12 @@ def test_a_new_forecast_shares_the_space_that_the_last_model_scaled(campaign):
     space = forecast(campaign).model.space
     campaign.record(10, rate(10))
     assert forecast(campaign).encoding.space is space
+
+
+def test_an_old_snapshot_is_not_kept_for_its_recipes(campaign):
+    campaign.show(10)
+    old = weakref.ref(campaign.transactions.read())
+    campaign.record(11, rate(11))
+    campaign.show(10)
+    gc.collect()
+    assert old() is None
