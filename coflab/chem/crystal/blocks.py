@@ -17,6 +17,7 @@ import numpy as np
 from rdkit import Chem
 from rdkit.Chem import rdCoordGen, rdDepictor, rdForceFieldHelpers
 from rdkit.Chem.rdMolDescriptors import CalcNumBridgeheadAtoms
+from rdkit.ForceField import rdForceField  # noqa: F401 (RDKit 2025.3 cannot return a force field without it)
 
 from coflab.chem.chemical_rules import MOST_MISFIT
 from coflab.chem.condensation import capped, groups_of, shape_of, with_groups
