@@ -1,5 +1,6 @@
 """Where coflab keeps its own files: its data, drafts beside their target, and each user's state."""
 
+import csv
 import os
 import secrets
 from collections.abc import Iterator
@@ -35,3 +36,8 @@ def state_folder() -> Path:
 def data_text(name: str) -> str:
     """Return the text of a file that comes with coflab."""
     return (files("coflab") / "data" / name).read_text(encoding="utf-8")
+
+
+def data_rows(name: str) -> list[dict[str, str]]:
+    """Return the rows of a CSV file that comes with coflab, each by its headings."""
+    return list(csv.DictReader(data_text(name).splitlines()))

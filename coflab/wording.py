@@ -58,6 +58,13 @@ def exact(value: float, bound: str | None = None) -> str:
     return f"{bound or ''}{value:.10g}"
 
 
+def exact_or_blank(value: float | None) -> str:
+    """Write a value for a field that can be edited, which is blank if there is no value."""
+    if value is None:
+        return ""
+    return exact(value)
+
+
 def shown(value: float, bound: str | None = None, count: int = 1) -> str:
     """Write a measured value for reading: as it was typed, or to five digits if it was worked out.
 

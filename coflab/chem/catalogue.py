@@ -4,7 +4,6 @@ scripts/index_published.py makes that index from CURATED-COFs. It holds no struc
 each monomer's InChIKey, since the source has no stereochemistry. Only `reagent_of` needs RDKit.
 """
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +14,7 @@ from typing import NamedTuple
 from coflab.chem.linkages import IMINE
 from coflab.chem.monomer_names import library_compounds, meanings, plain, spelling
 from coflab.domain.spelling import is_doi
-from coflab.paths import data_text
+from coflab.paths import data_rows
 
 SOLD, MADE = "sold", "made"
 
@@ -138,8 +137,7 @@ class NamedCof:
 @cache
 def editions() -> list[list[LibraryMonomer]]:
     """Return the monomers of each file in `EDITIONS`."""
-    tables = (data_text(name) for name in EDITIONS)
-    return [[LibraryMonomer(**row) for row in csv.DictReader(table.splitlines())] for table in tables]
+    return [[LibraryMonomer(**row) for row in data_rows(name)] for name in EDITIONS]
 
 
 def builtin_monomers() -> list[LibraryMonomer]:
@@ -153,10 +151,9 @@ def supply_labels() -> dict[str, str]:
 
     A monomer that is rare in COFs has to be made, and any other is sold, unless `supply.csv` says otherwise.
     """
-    table = data_text("supply.csv")
     labels = {entry.abbreviation: SOLD for entry in builtin_monomers()}
     labels |= {entry.abbreviation: MADE for entry in builtin_monomers() if entry.usage == "rare"}
-    labels |= {row["monomer"]: row["supply"] for row in csv.DictReader(table.splitlines())}
+    labels |= {row["monomer"]: row["supply"] for row in data_rows("supply.csv")}
     return {compound.key: labels[compound.abbreviation] for compound in library_compounds()}
 
 
@@ -206,7 +203,7 @@ def papers_using(key: str) -> int:
 @cache
 def _papers() -> dict[str, set[str]]:
     papers: dict[str, set[str]] = defaultdict(set)
-    for row in _data_rows("published.csv"):
+    for row in data_rows("published.csv"):
         for role in ("amine", "aldehyde"):
             papers[row[role]].add(row["doi"].casefold())
     return papers
@@ -255,10 +252,10 @@ def _variants(name: str) -> set[str]:
 def _published_cofs() -> list[NamedCof]:
     cofs = [
         NamedCof(row["name"], row["doi"], (row["amine"], row["aldehyde"]))
-        for row in _data_rows("published.csv")
+        for row in data_rows("published.csv")
     ]
     keys = {compound.abbreviation: compound.key for compound in library_compounds()}
-    for row in _data_rows("cof_names.csv"):  # It gives built-in monomers, by their abbreviations.
+    for row in data_rows("cof_names.csv"):  # It gives built-in monomers, by their abbreviations.
         monomers = tuple(skeleton(keys[word]) for word in row["monomers"].split(" + "))
         cofs.append(NamedCof(row["name"], row["doi"] or None, monomers, row["route"]))
     return cofs
@@ -271,7 +268,3 @@ def _cofs_by_name() -> dict[str, list[NamedCof]]:
         for variant in set().union(*map(_variants, {cof.name, _OWNER.sub("", cof.name)})):
             names[variant].append(cof)
     return dict(names)
-
-
-def _data_rows(table: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(data_text(table).splitlines()))

@@ -24,16 +24,10 @@ from coflab.sheets.values.assay_conditions import condition_key, parse_condition
 from coflab.web import forms
 from coflab.web.forms import given, text
 from coflab.web.site import Outcome
-from coflab.wording import counted, exact
+from coflab.wording import counted, exact_or_blank
 
 SAVED = "Saved."
 UNCHANGED = "Nothing was changed."
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return exact(value)
 
 
 def _saved(result: object, notes: Sequence[str] = ()) -> Outcome:
@@ -49,8 +43,8 @@ def stock_fields(entry: StockEntry | None) -> dict[str, str]:
         return dict.fromkeys(["status", "price", "lead_time", "note"], "")
     return {
         "status": entry.status,
-        "price": _number(entry.price),
-        "lead_time": _number(entry.lead_days),
+        "price": exact_or_blank(entry.price),
+        "lead_time": exact_or_blank(entry.lead_days),
         "note": entry.note,
     }
 
@@ -113,7 +107,11 @@ def _remove_stock(campaign: Campaign) -> Outcome:
 def objective_fields(goal: Goal) -> dict[str, str]:
     """Return what the form for editing an objective shows."""
     direction = "min" if goal.goal == "min" else "max"
-    return {"goal": direction, "at_least": _number(goal.at_least), "at_most": _number(goal.at_most)}
+    return {
+        "goal": direction,
+        "at_least": exact_or_blank(goal.at_least),
+        "at_most": exact_or_blank(goal.at_most),
+    }
 
 
 def _set_objective(campaign: Campaign, fields: dict[str, str], *, only_new: bool) -> object:
@@ -161,7 +159,7 @@ def _remove_tier(campaign: Campaign) -> Outcome:
 
 def _plan(campaign: Campaign) -> Outcome:
     changed, _, notes = forms.merge(
-        campaign, "plan", lambda: {"experiments": _number(campaign.plan().typed.planned)}
+        campaign, "plan", lambda: {"experiments": exact_or_blank(campaign.plan().typed.planned)}
     )
     if not changed:
         return Outcome(UNCHANGED, notes)
@@ -182,9 +180,9 @@ def standard_fields(standard: Conditions) -> dict[str, str]:
         "agent": standard.agent or "",
         "agent_fraction": amount,
         "gas": standard.gas or "",
-        "ph": _number(standard.ph),
+        "ph": exact_or_blank(standard.ph),
         "light": standard.light or "",
-        "loading": _number(standard.loading),
+        "loading": exact_or_blank(standard.loading),
         "cocatalyst": standard.promoter or "",
         "water": standard.water or "",
         "other": standard.other or "",

@@ -4,13 +4,12 @@ Groups may overlap: a bipyridine is also two pyridines. Which of them matters is
 RDKit's chemistry is imported only for a molecule that the cache lacks.
 """
 
-import csv
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from coflab.chem.feature_cache import one_by_one
-from coflab.paths import data_text
+from coflab.paths import data_rows
 
 # Any other element is a group of its own: a metal centre, a counter-ion, silicon.
 COMMON_ELEMENTS = {0, 1, 6, 7, 8, 9, 15, 16, 17, 35, 53}
@@ -62,7 +61,7 @@ def named_groups() -> tuple[Group, ...]:
     """
     return tuple(
         Group(row["name"], smarts, row["picture"], float(row["weight"]) / len(row["smarts"].split()))
-        for row in csv.DictReader(data_text("groups.csv").splitlines())
+        for row in data_rows("groups.csv")
         for smarts in row["smarts"].split()
     )
 

@@ -248,19 +248,24 @@ def explore(
             why += "; predicted above any rate so far"
         elif is_informed and high > best:
             why += "; could beat every rate so far"
-        task = Task(
-            id=0,
-            round=0,
-            candidate=powder.candidate or 0,
-            sample=powder.name,
-            kind=CONDITIONS,
-            conditions=setting,
-            reason=f"to try {differences(setting, snapshot.standard)}: {why}",
-        )
+        task = assay_under(powder, setting, f"to try {differences(setting, snapshot.standard)}: {why}")
         if is_informed:
             task = task._replace(predicted=predicted, low=low, high=high)
         tasks.append(task)
     return tasks
+
+
+def assay_under(powder: Sample, setting: Conditions, reason: str = "") -> Task:
+    """Return the task of assaying a powder under other conditions. Its id and round come later."""
+    return Task(
+        id=0,
+        round=0,
+        candidate=powder.candidate or 0,
+        sample=powder.name,
+        kind=CONDITIONS,
+        conditions=setting,
+        reason=reason,
+    )
 
 
 def _is_tried(powder: Sample, setting: Conditions, assays: Sequence[tuple[Sample, Conditions]]) -> bool:

@@ -11,6 +11,7 @@ from coflab.errors import LabError
 from coflab.loop import build_outputs
 from coflab.loop.assays import variations
 from coflab.loop.assays.assay_options import (
+    assay_under,
     cycling_tests,
     explore,
     first_assays,
@@ -166,14 +167,6 @@ def _kept_conditions(
     kept = []
     for powder in powders:
         for setting in variations.settings(snapshot, seed):
-            task = Task(
-                id=0,
-                round=0,
-                candidate=powder.candidate or 0,
-                sample=powder.name,
-                kind=CONDITIONS,
-                conditions=setting,
-            )
-            if drafts.key_of_assay(snapshot, task) in keys:
+            if drafts.key_of_assay(snapshot, assay_under(powder, setting)) in keys:
                 kept.append((powder, setting))
     return kept

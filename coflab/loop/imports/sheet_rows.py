@@ -94,7 +94,7 @@ class Findings:
         # A failure shares a rate's key, so a cell edited from one to the other is seen as a change.
         key = f"{_about(sample)}|{row.cycle or 1}|{self._spelled(row.conditions)}"
         if row.rate:
-            record: Record = self._measurement(row, row.rate, sample, note, by)
+            record = self._measurement(row, row.rate, sample, note, by)
             self.rows.append(Incoming(row.line, key, record, row.conditions, exported))
         if row.failure and not row.control:
             stored = self._exported(row)
@@ -111,7 +111,7 @@ class Findings:
                 key = f"{_about(sample)}|bands"
                 self.rows.append(Incoming(row.line, key, record, record.conditions, exported))
 
-    def _measurement(self, row: ResultRow, rate: Rate, sample: Sample, note: str, by: str) -> Measurement:
+    def _measurement(self, row: ResultRow, rate: Rate, sample: Sample, note: str, by: str) -> Record:
         """Return a row's value as it will be stored if all the rows are new, which spares a copy of each."""
         snapshot = self._snapshot
         if (assay := row.assay) and assay.absorbances and not self._rework:
@@ -123,11 +123,9 @@ class Findings:
             conditions = self._conditions(row.conditions)
         cycle = row.cycle or 1
         round, proposal = snapshot.round_and_proposal(sample)
-        return Measurement(
-            sample=sample,
-            value=rate.value,
-            error=rate.error,
-            bound=rate.bound,
+        return draft(
+            rate,
+            sample,
             conditions=conditions,
             cycle=cycle,
             assay=assay,

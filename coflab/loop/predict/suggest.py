@@ -15,7 +15,6 @@ from coflab.loop.outputs.common import Estimate
 from coflab.loop.outputs.model_outputs import Relative, Suggested, Suggestion
 from coflab.loop.round_settings import Settings
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply import Supply
 from coflab.loop.training.forecast import Forecast
 from coflab.pool.base import Pool
 
@@ -60,7 +59,7 @@ def suggest(
     )
     forecast = Forecast(grown, transactions.track, model, seed)
     pool = grown.pool
-    supply = Supply(grown, forecast.encoding)
+    supply = forecast.supply
     is_idea = np.array([monomer.key in ideas for monomer in pool.monomers])
     is_open = grown.eligible & pool.of_linkages(linkages)
     numbers = forecast.numbers[(forecast.numbers > snapshot.pool.size) & is_open[forecast.numbers - 1]]

@@ -33,7 +33,7 @@ from coflab.loop.round_settings import Settings
 from coflab.loop.state.quick_tests import pending_tests
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions
-from coflab.loop.supply import Supply, Vetting
+from coflab.loop.supply import Vetting
 from coflab.loop.training.forecast import Forecast, forecast_for
 from coflab.pool.base import Growth
 from coflab.version import __version__
@@ -219,7 +219,7 @@ def pick(transactions: Transactions, id: Id, *, reason: str = "") -> Picked:
     number = snapshot.pool.find(id)
     _check_pick(snapshot, number)
     forecast = Forecast(snapshot, transactions.track, asked=[(Sample(number), snapshot.standard)])
-    (proposal,) = draft_proposals(forecast, Supply(snapshot, forecast.encoding), np.array([number]))
+    (proposal,) = draft_proposals(forecast, forecast.supply, np.array([number]))
     with transactions.write() as (latest, store):
         _check_pick(latest, number)
         change = transactions.log(store, "pick", latest.pool.label(number), why)

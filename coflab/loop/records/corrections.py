@@ -45,7 +45,7 @@ from coflab.loop.state.snapshot import Snapshot
 from coflab.sheets.values.assay_conditions import CONDITIONS, parse_conditions
 from coflab.sheets.values.outcomes import CHEMICAL, OUTCOMES, parse_outcome
 from coflab.sheets.values.potentials import parse_bands
-from coflab.wording import exact
+from coflab.wording import exact, exact_or_blank
 
 # What was typed for each field that is to change, by the name of its argument. A blank clears the field.
 Changes = Mapping[str, Any]
@@ -448,7 +448,9 @@ def _finding_fields(record: Record) -> dict[str, str]:
         case Scan():
             return {}
     assert isinstance(record, BandEdges)
-    return {band: _number(getattr(record, band)) for band in BANDS} | {"ph": _number(record.conditions.ph)}
+    return {band: exact_or_blank(getattr(record, band)) for band in BANDS} | {
+        "ph": exact_or_blank(record.conditions.ph)
+    }
 
 
 def _condition_fields(conditions: Conditions) -> dict[str, str]:
@@ -458,9 +460,9 @@ def _condition_fields(conditions: Conditions) -> dict[str, str]:
     stated = {
         "agent": agent,
         "gas": conditions.gas,
-        "ph": _number(conditions.ph),
+        "ph": exact_or_blank(conditions.ph),
         "light": conditions.light,
-        "loading": _number(conditions.loading),
+        "loading": exact_or_blank(conditions.loading),
         "cocatalyst": conditions.promoter,
         "water": conditions.water,
         "other": conditions.other,
@@ -473,12 +475,6 @@ def _value(record: Measurement | Property) -> str:
     if record.error:
         text += f" ± {exact(record.error)}"
     return text
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return exact(value)
 
 
 def difference(snapshot: Snapshot, before: Record | None, record: Record) -> str:

@@ -14,7 +14,7 @@ from coflab import limits
 from coflab.domain.spelling import QUOTED_LENGTH, UNSETTLED, infer_decimal, keyword, parse_number, quoted
 from coflab.errors import BadRow, LabError, Line
 from coflab.sheets.formats import text as texts
-from coflab.sheets.formats.grid import HIDDEN, SKIPPED, Grid, StoredNumber
+from coflab.sheets.formats.grid import HIDDEN, SKIPPED, Grid, decimal_mark
 from coflab.sheets.table.header_and_rows import NO_HEADER, STAMP, Header, find_header
 from coflab.sheets.table.layout import Layout, mapped_fields, recognise
 from coflab.sheets.table.questions import (
@@ -61,9 +61,7 @@ class AttachedRow(NamedTuple):
 
     def mark(self, heading: str) -> str | None:
         """Return the decimal mark of a cell."""
-        if isinstance(self.cells.get(heading), StoredNumber):
-            return "."
-        return self.decimal
+        return decimal_mark(self.cells.get(heading, ""), self.decimal)
 
     def number(self, heading: str) -> float:
         """Return the number in a cell that must be filled."""
