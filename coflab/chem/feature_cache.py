@@ -18,9 +18,22 @@ from coflab.cache import Arrays, cached, cached_groups
 RDKIT_VERSION: str = rdkit.__version__
 # Part of every key here: raise it whenever a feature, descriptor, trait, group, drawing, edit or reading of a
 # monomer changes.
-VERSION = "6"
+VERSION = "7"
 SHORTEST_RUN = 16
 GROWTH = 8  # A run is an eighth of all before it, so that 10,000 monomers fit in some fifty files.
+
+
+class _Decoded(Sequence[Any]):
+    """Results that are stored as JSON. Each is decoded when it is asked for, since often only a few are."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        self._lines = lines
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, index: Any) -> Any:
+        return json.loads(self._lines[index])
 
 
 def for_all(name: str, smiles: Iterable[str], compute: Callable[[], Arrays]) -> Arrays:
@@ -33,7 +46,7 @@ def for_each(
     smiles: Sequence[str],
     compute: Callable[[str], Any],
     track: Track | None = None,
-) -> list[Any]:
+) -> Sequence[Any]:
     """Return `compute` of each SMILES, from the cache where it is there.
 
     Every result passes through JSON, so tuples come back as lists.
@@ -50,7 +63,7 @@ def for_each_run(
 
 def one_by_one(
     name: str, smiles: Sequence[str], compute: Callable[[str], Any], *, in_process: bool = True
-) -> list[Any]:
+) -> Sequence[Any]:
     """Do as `for_each` does, but with an entry for each molecule, for a list that differs on every use.
 
     Unless `in_process`, many missing molecules are sent to worker processes.
@@ -74,13 +87,13 @@ def _of_runs(
     track: Track | None,
     *,
     in_process: bool,
-) -> list[Any]:
+) -> Sequence[Any]:
     stored = cached_groups(
         name, [RDKIT_VERSION, VERSION], runs, partial(_compute, compute=compute), track, in_process=in_process
     )
-    return [result for run in stored for result in json.loads(run["json"].tobytes())]
+    return _Decoded([line for run in stored for line in run["json"].tobytes().splitlines()])
 
 
 def _compute(run: Sequence[str], compute: Callable[[str], Any]) -> Arrays:
-    text = json.dumps([compute(smiles) for smiles in run], separators=(",", ":"))
+    text = "\n".join(json.dumps(compute(smiles), separators=(",", ":")) for smiles in run)
     return {"json": np.frombuffer(text.encode(), np.uint8)}

@@ -351,14 +351,11 @@ class Model(GaussianModel):
         """Whether it rests on so many values that exact sds should be asked for few rows only."""
         return bool((self.gp and self.gp.is_costly) or (self.trend and self.trend.is_costly))
 
-    def predict(self, rows: Rows, *, rough: bool = False) -> Prediction:
-        """Return the prediction and the calibrated 80% interval for a new measurement of each row.
-
-        With `rough`, as in `moments`, only `mean` and `predicted` are sure to be exact.
-        """
+    def predict(self, rows: Rows) -> Prediction:
+        """Return the prediction and the calibrated 80% interval for a new measurement of each row."""
         columns = np.empty((len(Prediction._fields), len(rows)))
         for chunk in slices(len(rows), CHUNK):
-            mean, sd = self.moments(rows[chunk], rough=rough)
+            mean, sd = self.moments(rows[chunk])
             half_width = Z80 * self._calibration.widening * self._measurement_sd(sd)
             conditions = rows.conditions[chunk]
             predicted = self.real(mean, conditions)
@@ -367,6 +364,24 @@ class Model(GaussianModel):
             low, high = self._alignment.with_unknown_level(low, predicted, high)
             columns[:, chunk] = mean, sd, predicted, low, high, (high - low) / (2 * Z80)
         return Prediction(*columns)
+
+    def predicted(self, rows: Rows) -> np.ndarray:
+        """Return (n,) the predictions in real units, without the work that their intervals take."""
+        return self.real(self.means(rows), rows.conditions)
+
+    @_one_thread()
+    def means(self, rows: Rows) -> np.ndarray:
+        """Return (n,) the posterior mean on the transformed scale."""
+        mean = np.full(len(rows), self._level)
+        for chunk in slices(len(rows), CHUNK):
+            points = self.points(rows[chunk])
+            if self.gp:
+                mean[chunk] += (1 - self._nets_share) * self.gp.mean(points)
+            if self.networks:
+                mean[chunk] += self._nets_share * self.networks.members(points).mean(axis=1)
+            if self.trend:
+                mean[chunk] += self.trend.moments(rows[chunk], rough=True)[0]
+        return mean
 
     @_one_thread()
     def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:

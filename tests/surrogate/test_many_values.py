@@ -26,10 +26,17 @@ def model():
 
 
 def test_rough_means_are_exact_and_rough_deviations_are_upper_bounds(model):
-    exact, rough = model.predict(rows()), model.predict(rows(), rough=True)
+    exact = model.predict(rows())
+    mean, sd = model.moments(rows(), rough=True)
     assert model.is_costly
-    assert rough.predicted == pytest.approx(exact.predicted, rel=1e-12)
-    assert np.all(rough.sd > exact.sd)
+    assert mean == pytest.approx(exact.mean, abs=1e-12)
+    assert np.all(sd > exact.sd)
+
+
+@pytest.mark.parametrize("kind", ["ensemble", "gp", "nets"])
+def test_a_prediction_is_the_same_with_and_without_its_interval(kind):
+    fitted = fit(space(), DATA, model=kind)
+    assert fitted.predicted(rows()) == pytest.approx(fitted.predict(rows()).predicted, rel=1e-12)
 
 
 def test_tiles_add_up_to_the_whole_kernel(model, monkeypatch):

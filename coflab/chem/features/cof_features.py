@@ -4,9 +4,9 @@ Shapes: n frameworks, m monomers of one role, F fragments. The modules that need
 work out what the cache lacks.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from math import lcm
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -61,12 +61,14 @@ class CofFeatures:
     ) -> None:
         self._smiles = {AMINE: list(amines), ALDEHYDE: list(aldehydes)}
         self._units = list(units)
-        self._track = track
-        self._seams: dict[tuple[str, int, int], dict[Hashable, fragments.Seam]] = {}
+        self._seams: dict[tuple[str, int, int], fragments.Seams] = {}
         self._pieces = {role: [piece for piece in pieces if SIDES[piece.side] == role] for role in SIDES}
         self._blends: list[tuple[np.ndarray, np.ndarray]] = []
-        self._key = [*amines, "+", *aldehydes, "+", *units, "+", *map(_piece_key, pieces)]
-        self._arrays = for_all("cof-features", self._key, self._assemble)
+        key = [*amines, "+", *aldehydes, "+", *units, "+", *map(_piece_key, pieces)]
+        self._arrays = for_all("cof-features", key, partial(self._assemble, track))
+        quick = len(amines) + len(aldehydes) > FULLY_DESCRIBED
+        describe = partial(self._describe, track, quick=quick)
+        self._described = for_all("cof-descriptors", [str(quick), *key], describe)
         self._class = {role: self._arrays[f"{role} class"] for role in SIDES}
         # How many rows each monomer has: one for each class of partner.
         self._variants = {role: int(self._class[_OTHER[role]].max(initial=-1)) + 1 for role in SIDES}
@@ -75,8 +77,7 @@ class CofFeatures:
     @cached_property
     def space(self) -> Space:
         """The components "amine" and "aldehyde". Their fragment counts add up to a framework's, per link."""
-        quick = sum(map(len, self._smiles.values())) > FULLY_DESCRIBED
-        described = for_all("cof-descriptors", [str(quick), *self._key], partial(self._describe, quick=quick))
+        described = self._described
         families = {family: described[family].tolist() for family in (LEVELS, LAYOUT)}
         components = []
         for side, (role, counts) in enumerate(zip(SIDES, self._counts, strict=True)):
@@ -170,29 +171,34 @@ class CofFeatures:
         return Cuts(counts, np.concatenate([cuts.candidate for cuts in found]))
 
     @cached_property
-    def _halves(self) -> dict[str, list[list[Half]]]:
-        """Each monomer's forms. An amine has a second, as a ketoenamine, if any aldehyde gives one."""
-        aldehydes = self._in_form(ALDEHYDE, IMINE)
-        is_keto = any(port[1] == ENAMINE for half in aldehydes for port in half.ports)
-        links = [IMINE]
-        if is_keto:
-            links.append(ENAMINE)
-        amines = [self._in_form(AMINE, link) for link in links]
-        return {AMINE: [*map(list, zip(*amines, strict=True))], ALDEHYDE: [[half] for half in aldehydes]}
-
-    def _in_form(self, role: str, link: str) -> list[Half]:
-        if link == ENAMINE:
-            name = f"keto-{role}-features"
-        else:
-            name = f"{role}-features"
-        stored = for_each(name, self._smiles[role], partial(_half_of, role, link), self._track)
-        return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
+    def _halves(self) -> dict[str, list[Sequence[Any]]]:
+        return self._stored_halves(track=None)
 
     @cached_property
     def _cells(self) -> list[Cell]:
+        return self._stored_cells(track=None)
+
+    def _stored_halves(self, track: Track | None) -> dict[str, list[Sequence[Any]]]:
+        """Return each role's halves, form by form. Amines have a second if any aldehyde is a ketoenol."""
+
+        def in_form(name: str, role: str, link: str) -> Sequence[Any]:
+            return for_each(name, self._smiles[role], partial(_half_of, role, link), track)
+
+        aldehydes = in_form("aldehyde-features", ALDEHYDE, IMINE)
+        amines = [in_form("amine-features", AMINE, IMINE)]
+        if any(link == ENAMINE for _, ports, _ in aldehydes for _, link, _, _ in ports):
+            amines.append(in_form("keto-amine-features", AMINE, ENAMINE))
+        return {AMINE: amines, ALDEHYDE: [aldehydes]}
+
+    def _forms(self, role: str, monomer: int) -> list[Half]:
+        """Return one monomer in each of its forms."""
+        stored = (halves[monomer] for halves in self._halves[role])
+        return [Half(Graph(*graph), ports, Figures(*figures)) for graph, ports, figures in stored]
+
+    def _stored_cells(self, track: Track | None) -> list[Cell]:
         from coflab.chem.features.monomer_contributions import cell_of
 
-        stored = for_each("repeat-unit-features", self._units, cell_of, self._track)
+        stored = for_each("repeat-unit-features", self._units, cell_of, track)
         return [Cell(Graph(*graph), bonds, cuts, Figures(*figures)) for graph, bonds, cuts, figures in stored]
 
     @cached_property
@@ -210,7 +216,7 @@ class CofFeatures:
             matrices.append(csr_array((counts, columns, starts), shape=(len(starts) - 1, len(self._names))))
         return matrices
 
-    def _describe(self, *, quick: bool) -> Arrays:
+    def _describe(self, track: Track | None, *, quick: bool) -> Arrays:
         """Compute the descriptors of each role's monomers, units and pieces, and each family's columns."""
         from coflab.chem.features.descriptors import FAMILIES, describe
 
@@ -218,12 +224,17 @@ class CofFeatures:
         for role in SIDES:
             others = [*self._units, *self._arrays[f"{role} cores"].tolist()]
             lists = self._smiles[role], others
-            arrays[role] = np.vstack([describe(smiles, self._track, quick=quick) for smiles in lists])
+            arrays[role] = np.vstack([describe(smiles, track, quick=quick) for smiles in lists])
         return arrays
 
-    def _assemble(self) -> Arrays:
+    def _assemble(self, track: Track | None) -> Arrays:
         """Compute each role's partner classes, and the figures and fragment counts of its component rows."""
-        own = {role: [fragments.partner_class(forms) for forms in self._halves[role]] for role in SIDES}
+        self._halves, self._cells = self._stored_halves(track), self._stored_cells(track)
+        halves = {
+            role: [self._forms(role, monomer) for monomer in range(len(smiles))]
+            for role, smiles in self._smiles.items()
+        }
+        own = {role: [*map(fragments.partner_class, halves[role])] for role in SIDES}
         classes = {role: sorted(set(own[role])) for role in SIDES}
         unit_counts = [
             {name: n / 2 for name, n in fragments.cell_counts(cell).items()} for cell in self._cells
@@ -232,10 +243,10 @@ class CofFeatures:
         arrays, rows = {}, {}
         for role in SIDES:
             partners = classes[_OTHER[role]]
-            monomers = self._halves[role]
+            monomers = halves[role]
             rows[role] = [row for forms in monomers for row in fragments.monomer_counts(forms, partners)]
             stored = for_each(
-                "linkage-features", [*map(_piece_key, self._pieces[role])], _share_from_key, self._track
+                "linkage-features", [*map(_piece_key, self._pieces[role])], _share_from_key, track
             )
             shares = [Share(counts, Figures(*figures), core) for counts, figures, core in stored]
             rows[role] += unit_counts + [share.counts for share in shares]
@@ -266,17 +277,14 @@ class CofFeatures:
 
     def _losses(self, amine: int, aldehyde: int) -> list[list[tuple[str, float]]]:
         """Return, for each way to cut this pair's framework, the fragments that the cut breaks."""
-        groups = len(self._halves[AMINE][amine][0].ports), len(self._halves[ALDEHYDE][aldehyde][0].ports)
-        links = lcm(*groups)
-        open_links = links - (sum(links // count for count in groups) - 1)  # The rest hold the unit together.
         seams = self._seams_of(AMINE, amine, aldehyde), self._seams_of(ALDEHYDE, aldehyde, amine)
-        return fragments.pair_losses(*seams, open_links / links)
+        return fragments.pair_losses(*seams)
 
-    def _seams_of(self, role: str, monomer: int, partner: int) -> dict[Hashable, fragments.Seam]:
+    def _seams_of(self, role: str, monomer: int, partner: int) -> fragments.Seams:
         key = role, monomer, int(self._class[_OTHER[role]][partner])
         if key not in self._seams:
-            partners = fragments.partner_class(self._halves[_OTHER[role]][partner])
-            self._seams[key] = fragments.monomer_seams(role, self._halves[role][monomer], partners)
+            partners = fragments.partner_class(self._forms(_OTHER[role], partner))
+            self._seams[key] = fragments.monomer_seams(role, self._forms(role, monomer), partners)
         return self._seams[key]
 
     def _cuts(self, parts: np.ndarray, losses: list[Arrays], candidate: np.ndarray) -> Cuts:

@@ -11,6 +11,7 @@ Partners that show the same two atoms are of one class, and a monomer is counted
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from math import lcm
 from typing import NamedTuple
 
 from coflab.chem.linkages import ALDEHYDE, AMINE
@@ -89,6 +90,13 @@ class Seam(NamedTuple):
         """Yield each fragment and how much of it breaks, on average, if this share of the bonds is cut."""
         for (name, held), count in self.fragments.items():
             yield name, count * (1 - (1 - share_cut) ** held)
+
+
+class Seams(NamedTuple):
+    """A monomer's seams: the three bonds of the link, by name, and its backbone's, by number."""
+
+    by_key: dict[Hashable, Seam]
+    groups: int  # its linking groups
 
 
 class Half(NamedTuple):
@@ -254,8 +262,8 @@ def _by_symmetry(around: Environments, bonds: Sequence[Sequence[int]]) -> list[l
     return [classes[key] for key in sorted(classes)]
 
 
-def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> dict[Hashable, Seam]:
-    """Return a monomer's seams: the three bonds of the link, by name, and its backbone's, by number."""
+def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> Seams:
+    """Return a monomer's seams, when it is linked to this class of partner."""
     first = forms[0]
     ends = [port[0] for port in first.ports]
     inner = [bond for bond in backbone(first.graph, ends) if not set(bond) & set(ends)]
@@ -279,13 +287,15 @@ def monomer_seams(role: str, forms: Sequence[Half], partners: PartnerClass) -> d
                     seam.fragments[fragment] += count
                 seam = Seam(seam.bonds + seams[key].bonds, seam.fragments)
             seams[key] = seam
-    return seams
+    return Seams(seams, groups=len(ends))
 
 
-def pair_losses(
-    amine: dict[Hashable, Seam], aldehyde: dict[Hashable, Seam], cuts_per_link: float
-) -> list[list[tuple[str, float]]]:
+def pair_losses(of_amine: Seams, of_aldehyde: Seams) -> list[list[tuple[str, float]]]:
     """Return, for each way to cut a pair's framework, the fragments that the repeat unit then lacks."""
+    links = lcm(of_amine.groups, of_aldehyde.groups)
+    monomers = links // of_amine.groups + links // of_aldehyde.groups
+    open_links = links - (monomers - 1)  # The rest hold the unit together.
+    amine, aldehyde = of_amine.by_key, of_aldehyde.by_key
     ways: list[tuple[Seam, ...]] = [
         (amine[_BEHIND_N], aldehyde[_BEHIND_N]),
         (amine[_LINK], aldehyde[_LINK]),
@@ -293,7 +303,7 @@ def pair_losses(
     ]
     inner = [[seam for key, seam in seams.items() if isinstance(key, int)] for seams in (amine, aldehyde)]
     ways += [(seam,) for both in zip_longest(*inner) for seam in both if seam]
-    return _losses(ways, cuts_per_link)
+    return _losses(ways, open_links / links)
 
 
 def cell_losses(cell: Cell) -> list[list[tuple[str, float]]]:

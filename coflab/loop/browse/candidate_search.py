@@ -239,7 +239,7 @@ class CandidateSearch:
 
     def _predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         if len(numbers):
-            return self.forecast.objective_models.columns(objective, numbers)[:, 0]
+            return self.forecast.objective_models.predicted(objective, numbers)
         return np.empty(0)
 
     def _leading(self, numbers: np.ndarray, sort: str) -> np.ndarray:

@@ -180,7 +180,7 @@ class Explainer:
         shown = np.isin(np.arange(len(squares)), named_columns)
 
         # A linear model of the predictions then says by how much.
-        self._predicted = predicted = model.predict(rows).predicted
+        self._predicted = predicted = model.predicted(rows)
         usual = np.append((training.source == 0) | training.source.all(), np.zeros(len(drawn), bool))
         fitted = terms.amounts[:asked], terms.molecules[:asked], predicted[:asked]
         linear = LinearExplainer(evidence, squares * shown, terms.odds * shown, *fitted, usual)

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 ORDERS = ("mean", "deviation", "upper", "score")
 COLUMNS = (*ESTIMATES, "mean", "sd")
+WITHOUT_SD = ("predicted", "mean")  # With many values, the other columns are most of the work.
 CHUNK = 50_000  # Rows in one task: enough to outweigh sending it to a worker.
 TOP_MONOMERS = 10
 # Of each role in a large library: those that are scored with more partners, and then those with every one.
@@ -86,7 +87,8 @@ def screen_pool(
     forecast = Forecast(snapshot, transactions.track, model, seed, linkages=linkages)
     pool = snapshot.pool
     numbers = _filtered(forecast, required, substructure, linkages)
-    ranking = Ranking(forecast, numbers[within_pore_limits(pool, numbers, min_pore, max_pore)], scheduler)
+    numbers = numbers[within_pore_limits(pool, numbers, min_pore, max_pore)]
+    ranking = Ranking(forecast, numbers, scheduler, all_intervals=csv is not None or top is None)
     if least:
         ranking.numbers = ranking.numbers[ranking.availability(ranking.numbers) >= least]
     numbers = ranking.numbers
@@ -175,18 +177,26 @@ def _first_ranked(ranking: Ranking, ranked: np.ndarray, count: int) -> list[Rank
 class Ranking:
     """The predictions for the candidates `numbers`, which are in rising order.
 
-    Nothing is predicted until it is needed, and nothing twice. Shapes: n candidates, m monomers.
+    Nothing is predicted until it is needed. Candidates are ranked without their intervals, unless
+    `all_intervals` says that those will be shown too. Shapes: n candidates, m monomers.
     """
 
-    def __init__(self, forecast: Forecast, numbers: np.ndarray, scheduler: str | None = None) -> None:
+    def __init__(
+        self,
+        forecast: Forecast,
+        numbers: np.ndarray,
+        scheduler: str | None = None,
+        *,
+        all_intervals: bool = False,
+    ) -> None:
         self.forecast = forecast
         self.numbers = numbers
         self._scheduler = scheduler
         self._pool = forecast.pool
         maximize = forecast.pool.problem.objective.maximize
         self._sign = 1 if maximize else -1
-        self._exact = KnownValues(len(COLUMNS))
-        self._rough = KnownValues(len(COLUMNS))
+        self._all_intervals = all_intervals
+        self._known = {names: KnownValues(len(names)) for names in (COLUMNS, WITHOUT_SD)}
 
     @cached_property
     def supply(self) -> Supply:
@@ -289,11 +299,11 @@ class Ranking:
         """Return (n, k) these of `COLUMNS`, or NaN with no model."""
         if not self.forecast.ready:
             return np.full((len(numbers), len(keys)), np.nan)
-        # Exact sds are most of the work when there are many values, and two of the columns need none.
-        rough = self.forecast.model.is_costly and {*keys} <= {"mean", "predicted"}
-        known = self._rough if rough else self._exact
-        columns = [COLUMNS.index(key) for key in keys]
-        return known.of(numbers, partial(self._predict, rough=rough))[:, columns]
+        names: tuple[str, ...] = COLUMNS
+        if {*keys} <= {*WITHOUT_SD} and not self._all_intervals:
+            names = WITHOUT_SD
+        known = self._known[names].of(numbers, partial(self._predict, names))
+        return known[:, [names.index(key) for key in keys]]
 
     def _merit(self, numbers: np.ndarray, order: str) -> np.ndarray:
         """Return (n,) what one of `ORDERS` ranks by, with more being better. With no model, it is a guess."""
@@ -369,13 +379,13 @@ class Ranking:
         )
         return PricedCandidates.of(self.forecast, settings, supply, numbers, purchases, self.numbers)
 
-    def _predict(self, numbers: np.ndarray, *, rough: bool) -> np.ndarray:
-        """Return (n, 6) the `COLUMNS`, predicted a chunk at a time, on a cluster if there is one."""
+    def _predict(self, names: Sequence[str], numbers: np.ndarray) -> np.ndarray:
+        """Return (n, k) these columns, predicted a chunk at a time, on a cluster if there is one."""
         forecast = self.forecast
-        values = np.empty((len(numbers), len(COLUMNS)))
+        values = np.empty((len(numbers), len(names)))
         tasks = _chunks(numbers, CHUNK)
         results = run_all(
-            partial(_predict, rough=rough),
+            partial(_predict, names),
             forecast.model,
             map(forecast.encoding.rows, tasks),
             self._scheduler,
@@ -403,6 +413,10 @@ def _less_skewed(merit: np.ndarray, order: str) -> np.ndarray:
     return np.arcsinh(merit)
 
 
-def _predict(model: Model, rows: Rows, *, rough: bool) -> np.ndarray:
-    prediction = model.predict(rows, rough=rough)
+def _predict(names: Sequence[str], model: Model, rows: Rows) -> np.ndarray:
+    """Return (n, k) either the `COLUMNS` or those `WITHOUT_SD`."""
+    if names == WITHOUT_SD:
+        mean = model.means(rows)
+        return np.column_stack([model.real(mean, rows.conditions), mean])
+    prediction = model.predict(rows)
     return np.column_stack([getattr(prediction, key) for key in COLUMNS])

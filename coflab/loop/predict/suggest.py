@@ -73,7 +73,7 @@ def suggest(
 
     # Judge each idea by its best COF.
     encoded = forecast.encoding.rows(numbers)
-    merit = forecast.model.moments(encoded, rough=True)[0] + np.log(supply.chance(numbers))
+    merit = forecast.model.means(encoded) + np.log(supply.chance(numbers))
     order = np.argsort(-merit, kind="stable")
     members = pool.members(numbers[order])
     idea = (members * is_idea[members]).max(axis=1)  # Each candidate holds just one.

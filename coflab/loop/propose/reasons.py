@@ -207,7 +207,7 @@ class Reasons:
         numbers = np.random.default_rng(0).choice(
             self._forecast.numbers, min(RANKED, len(self._forecast.numbers)), replace=False
         )
-        return self._sign * self._forecast.model.predict(self._encoding.rows(numbers), rough=True).predicted
+        return self._sign * self._forecast.model.predicted(self._encoding.rows(numbers))
 
     @cached_property
     def _has_outside_rows(self) -> bool:

@@ -24,7 +24,6 @@ from coflab.loop.outputs.common import About, Front, Headline, Mean, Prediction,
 from coflab.loop.outputs.model_outputs import Explanation, Overall, Validated
 from coflab.loop.outputs.quick_outputs import TierSummary
 from coflab.loop.outputs.round_outputs import Outcome, Planned, RoundReport, Tried
-from coflab.loop.predict.ranking import Ranking
 from coflab.loop.propose.propose import versions
 from coflab.loop.propose.selection import choose, with_defaults
 from coflab.loop.quick_tests.tiers import tiers
@@ -223,7 +222,7 @@ def gather(
         conditions=report.conditions_tried,
         to_assay=pending_assays(snapshot),
         notes=notes,
-        landscape=waiting or landscape(Ranking(forecast, forecast.numbers), for_tables=for_tables),
+        landscape=waiting or landscape(forecast, for_tables=for_tables),
         map=chemical_map(forecast, roster),
         shap=waiting or _attributions(forecast),
         band_scale=forecast.encoding.band_scale,

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from coflab.acquisition.shortlist import is_large
 from coflab.arrays import Rows, Space, slices
 from coflab.cache import Arrays, cached
 from coflab.domain.records import Sample
@@ -31,7 +32,7 @@ MOST_POINTS = 2000  # Of one kind in one figure: any more only hide each other.
 MOST_SIDE = 170  # Rows or columns of the heat map: with more, a cell is too small to point at.
 MOST_SCATTERED = 12_000  # More points only hide each other.
 # An interval takes work that grows with the square of the values. Past so many, a page shows fewer intervals.
-MANY_VALUES, FEWER_SCATTERED = 1000, 3000
+MANY_VALUES, FEWER_SCATTERED, FEWER_MARKED = 1000, 1500, 750
 
 # The t-SNE map.
 SAMPLE = 800  # With the literature, t-SNE takes a few seconds for this many.
@@ -257,22 +258,24 @@ class Landscape(NamedTuple):
         return [self.estimates[name][at] for name in names]
 
 
-def landscape(ranking: Ranking, *, for_tables: bool) -> Landscape | str:
+def landscape(forecast: Forecast, *, for_tables: bool) -> Landscape | str:
     """Return the predictions over the pool, or a sentence that says why there are none.
 
     With `for_tables`, every cell of the grid gets an interval, however long that takes.
     """
-    snapshot, pool, numbers = ranking.forecast.snapshot, ranking.forecast.pool, ranking.forecast.numbers
+    snapshot, pool, numbers = forecast.snapshot, forecast.pool, forecast.numbers
     if not len(numbers):
         return _nothing_to_rank(pool)
-    marked = np.array(thinned([*dict.fromkeys([*_touched(snapshot), *sorted(snapshot.measured)])]), dtype=int)
-    marked = marked[np.isin(marked, numbers)]
-    means = ranking.monomer_means(numbers)
-    is_sparing = not for_tables and len(ranking.forecast.model.data) > MANY_VALUES
+    is_sparing = not for_tables and len(forecast.model.data) > MANY_VALUES
     if is_sparing:
-        most = FEWER_SCATTERED
+        most, most_marked = FEWER_SCATTERED, FEWER_MARKED
     else:
-        most = MOST_SCATTERED
+        most, most_marked = MOST_SCATTERED, MOST_POINTS
+    tried = list(dict.fromkeys([*_touched(snapshot), *sorted(snapshot.measured)]))
+    marked = np.array(thinned(tried, most_marked), dtype=int)
+    marked = marked[np.isin(marked, numbers)]
+    ranking = Ranking(forecast, numbers, all_intervals=not (is_sparing or is_large(len(numbers))))
+    means = ranking.monomer_means(numbers)
     if searched := ranking.is_searched(numbers):
         best = ranking.best(numbers, top=most // 10)
         scattered = np.append(best, sampled(numbers, most - len(best)))

@@ -266,7 +266,8 @@ class ObjectiveModels:
         self._encoding = forecast.encoding
         self.scores = Scores(forecast.snapshot)
         self.objectives = forecast.pool.problem.objectives
-        self._columns: dict[tuple[Objective, bool], KnownValues] = {}  # Exact ones, and rough ones.
+        self._with_intervals = {objective: KnownValues(width=3) for objective in self.objectives}
+        self._alone = {objective: KnownValues(width=1) for objective in self.objectives}
         self._known = [
             objective
             for objective in self.objectives
@@ -340,21 +341,26 @@ class ObjectiveModels:
                     by_name[objective.name] = Prediction(*row)
         return predictions
 
-    def columns(self, objective: Objective, numbers: np.ndarray, *, rough: bool = False) -> np.ndarray:
-        """Return (n, 3) the prediction and the ends of its interval, or NaN where there is none.
-
-        With `rough`, the interval may be too wide.
-        """
+    def columns(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        """Return (n, 3) the prediction and the ends of its interval, or NaN where there is none."""
         if objective not in self.models:
             return np.tile(self._given(objective, numbers)[:, None], 3)
-        model = self.models[objective]
-        rough = rough and model.is_costly
 
         def predict(fresh: np.ndarray) -> np.ndarray:
-            found = model.predict(self._encoding.rows(fresh), rough=rough)
-            return self._within(objective, np.column_stack([found.predicted, found.low, found.high]))
+            found = self.models[objective].predict(self._encoding.rows(fresh))
+            return np.column_stack([found.predicted, found.low, found.high])
 
-        return self._columns.setdefault((objective, rough), KnownValues(width=3)).of(numbers, predict)
+        return self._within(objective, self._with_intervals[objective].of(numbers, predict))
+
+    def predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
+        """Return (n,) the first of the `columns`, without the work that the others take."""
+        if objective not in self.models:
+            return self._given(objective, numbers)
+
+        def predict(fresh: np.ndarray) -> np.ndarray:
+            return self.models[objective].predicted(self._encoding.rows(fresh))[:, None]
+
+        return self._within(objective, self._alone[objective].of(numbers, predict)[:, 0])
 
     def values(self, numbers: np.ndarray) -> np.ndarray:
         """Return (n, k) the `steering` objectives as measured, or else as predicted."""
@@ -427,7 +433,7 @@ class ObjectiveModels:
 
     def _expected(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
         """Return (n,) the predictions. A known objective that lacks a value takes the worst known."""
-        expected = self.columns(objective, numbers, rough=True)[:, 0]
+        expected = self.predicted(objective, numbers)
         if not np.isnan(expected).any():
             return expected
         known = self._given(objective, self._forecast.numbers)

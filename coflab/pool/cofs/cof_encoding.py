@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -70,6 +71,18 @@ class _KnownBands(NamedTuple):
 
     values: dict[str, float]
     at: _EdgePh
+
+
+class _Features(NamedTuple):
+    """A pool's features, with the parts of its mixtures by their numbers."""
+
+    inputs: object  # The molecules and the routes that they cover.
+    features: CofFeatures
+    blends: dict[int, tuple[int, int]]
+
+
+# A new result seldom brings a new molecule, so the next encoding of a pool mostly has the same features.
+_LATEST_FEATURES: WeakKeyDictionary[CofLibrary, _Features] = WeakKeyDictionary()
 
 
 class CofEncoding(Encoding):
@@ -360,15 +373,20 @@ class _Parts:
         blocks = [block for block in pool.blocks.blocks if block.route in self.routes]
         pieces = _pieces_by_monomer(pool, blocks)
         listed = list(dict.fromkeys(piece for own_pieces in pieces.values() for piece in own_pieces))
-        self.features = CofFeatures(
-            [*amines.values()], [*aldehydes.values()], [*units.values()], track, listed
-        )
+        covered = [*amines.values()], [*aldehydes.values()], [*units.values()]
+        latest = _LATEST_FEATURES.get(pool)
+        if latest is None or latest.inputs != (covered, self.routes):
+            latest = _Features((covered, self.routes), CofFeatures(*covered, track, listed), blends={})
+        self.features, self._blends = latest.features, latest.blends
         self._positions = np.array([entry.position for entry in pool.monomers])
         self._rows = {route: np.full((len(pool.monomers), 2), -1) for route in self.routes}
         for (route, index), own_pieces in pieces.items():
             for piece in own_pieces:
                 self._rows[route][index, piece.side] = self.features.piece_parts[piece]
-        self._blends = {block.first: self._blend(block.first) for block in blocks if block.ratio}
+        for block in blocks:
+            if block.ratio and block.first not in self._blends:
+                self._blends[block.first] = self._blend(block.first)
+        _LATEST_FEATURES[pool] = latest  # Only once it is complete, since the pages' threads share it.
         self._of_number = dict(
             zip(numbers.tolist(), map(tuple, self.of_numbers(numbers).tolist()), strict=True)
         )
