@@ -59,6 +59,10 @@ class Surrogate(Protocol):
 class FittedSurrogate(Surrogate, Protocol):
     """A surrogate that has learned from values, which may be so many that an exact sd takes long."""
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether exact sds should be asked for few rows only."""
+
     def moments(self, rows: Rows, *, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return (n,) each row's posterior mean, and (n,) its sd, or with `rough` an upper bound on that."""
 

@@ -22,6 +22,8 @@ from botorch.utils.multi_objective.box_decompositions.non_dominated import FastN
 from coflab.acquisition.batch import (
     LEAST_SD,
     MOST_PENDING,
+    ROUGH_PER_PICK,
+    ROUGH_SHORTLIST,
     TIE_BREAK,
     Charge,
     ConditionedPosterior,
@@ -35,7 +37,8 @@ from coflab.surrogate.posterior import MarginalModel
 
 LEVELS = np.linspace(-12, 12, 481)  # A grid on the transformed scale, for turning it into real units.
 FANTASIES = 8
-SHORTLIST = 3000  # The rows that enter the joint posterior.
+LEADING = 50  # The shortlist is drawn up again once it lacks one of so many leading rows.
+SHORTLIST = 3000  # The rows that enter the joint posterior, unless exact sds are costly.
 SCORED = 200  # Those of them that BoTorch scores for each pick.
 # A posterior is skewed in real units. Its normal stand-in matches it at the median and this many standard
 # deviations above, since that is where a gain lies.
@@ -109,21 +112,26 @@ class TradeOff:
         bonus = bonus + random.normal(0, TIE_BREAK, len(rows))
         margin = self._unconditioned(rows, rough=True).margin
         pending_rows = list(range(len(rows), len(rows) + len(pending)))[-MOST_PENDING:]
+        size = SHORTLIST
+        if any(target.surrogate and target.surrogate.is_costly for target in self.targets):
+            size = min(size, ROUGH_SHORTLIST + ROUGH_PER_PICK * n)
+        draws = random.standard_normal((len(self.targets), FANTASIES // 2, len(pending_rows) + n))
+        base_samples = np.hstack([draws, -draws])  # In antithetic pairs.
         picks: list[Pick] = []
 
         def net_bonus(among: np.ndarray) -> np.ndarray:
             picked = [pick.index for pick in picks]
             return np.where(np.isin(among, picked), -np.inf, bonus[among] - charge(picked, among))
 
-        # This loop runs again only if a hard limit uses up the shortlist before the batch is full.
-        while len(picks) < n:
+        def ranked() -> np.ndarray:
             rough = margin + net_bonus(np.arange(len(rows)))
-            if not np.isfinite(rough.max()):
-                break
-            ranked = np.argsort(-rough)[: np.isfinite(rough).sum()]
-            among = leading_rows(ranked, reserved, SHORTLIST)
+            return np.argsort(-rough)[: np.isfinite(rough).sum()]
+
+        # This loop runs again only if the shortlist is used up or outdated before the batch is full.
+        while len(picks) < n and len(allowed := ranked()):
+            among = leading_rows(allowed, reserved, size)
             awaited = np.array(pending_rows + [pick.index for pick in picks], dtype=int)
-            fantasies = _Fantasies(self, rows + pending, among, awaited, n - len(picks), random)
+            fantasies = _Fantasies(self, rows + pending, among, awaited, base_samples, random)
             while len(picks) < n:
                 net = net_bonus(among)
                 if not np.isfinite(net.max()):
@@ -136,6 +144,9 @@ class TradeOff:
                 top = int(best[scores.argmax()])
                 mean, sd = fantasies.condition_on(top)
                 picks.append(Pick(index=int(among[top]), mean=mean, sd=sd, score=float(scores.max())))
+                # A pick changes what the others cost, which can bring forward rows that the list lacks.
+                if not np.isin(ranked()[:LEADING], among).all():
+                    break
         return picks
 
     def first_scores(self, rows: Rows, bonus: np.ndarray) -> np.ndarray:
@@ -255,10 +266,12 @@ class _Fantasies:
         rows: Rows,
         among: np.ndarray,
         awaited: np.ndarray,
-        room: int,
+        base_samples: np.ndarray,
         random: np.random.Generator,
     ) -> None:
+        """`base_samples` (k, fantasies, r) has a normal draw for each result that is awaited or to come."""
         self._trade_off = trade_off
+        self._base_samples = base_samples
         self._count = len(among)
         self._rows = np.append(among, awaited)
         self._awaited = list(range(len(among), len(self._rows)))  # Indices into `_rows`.
@@ -270,14 +283,12 @@ class _Fantasies:
                 target.surrogate.joint(rows[among] + rows[awaited]),
                 target.surrogate.noise,
                 pending=len(awaited),
-                room=room,
+                room=base_samples.shape[2] - len(awaited),
                 bonus=np.zeros(len(among)),
                 random=random,
             )
 
         self._conditioned = [conditioned(target) for target in trade_off.targets]
-        draws = random.standard_normal((len(self._conditioned), FANTASIES // 2, len(awaited) + room))
-        self._base_samples = np.hstack([draws, -draws])  # In antithetic pairs.
 
     def posteriors(self) -> list[_GoalPosterior]:
         """Return the posterior in each fantasy. While nothing is awaited, there is only one."""

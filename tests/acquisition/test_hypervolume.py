@@ -10,6 +10,7 @@ from botorch.utils.multi_objective.box_decompositions.non_dominated import FastN
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coflab.acquisition import hypervolume
 from coflab.acquisition.hypervolume import LEVELS, Baseline, Target, TradeOff, _GoalPosterior
 from coflab.acquisition.pareto import is_beaten
 from coflab.arrays import Joint, Rows
@@ -22,7 +23,7 @@ UP, DOWN = Objective("up", "", True), Objective("down", "", False)
 class Stated:
     """Rows with the same second part are twins, and others are independent."""
 
-    noise, best = 1e-6, 0.0
+    noise, best, is_costly = 1e-6, 0.0, False
 
     def __init__(self, means, sd=1e-4):
         self.means, self.sd = np.array(means, dtype=float), sd
@@ -81,6 +82,29 @@ def test_a_twin_of_a_pick_or_of_pending_work_is_passed_over():
     trade, rows = trade_off([Target(UP, belief, LEVELS) for belief in beliefs], [[1, 1]]), rows_of([0, 0, 1])
     assert chosen(trade, rows, 2, rows[:0])[1] == 2
     assert chosen(trade, rows[1:], 1, rows[:1]) == [1]
+
+
+def test_the_short_list_of_a_costly_model_follows_the_charges_to_the_same_batch(monkeypatch):
+    # The best rows all share an amine, and a second use of an amine is charged heavily.
+    means = np.linspace(6, 2, 80)
+    amine = np.arange(80) // 20
+    models = [Stated(means, sd=0.5), Stated(means + np.sin(np.arange(80)), sd=0.5)]
+    trade = trade_off([Target(UP, model, LEVELS) for model in models], [[1, 1]])
+    nothing = np.zeros(80)
+
+    def charge(picked, among):
+        return 50.0 * np.isin(amine[among], amine[picked])
+
+    def batch():
+        picks = trade.choose(rows_of(np.arange(80)), 4, rows_of([0])[:0], nothing, charge, nothing > 0, 0)
+        return [pick.index for pick in picks]
+
+    exact = batch()
+    assert sorted(amine[exact]) == [0, 1, 2, 3]
+    monkeypatch.setattr(Stated, "is_costly", True)
+    for name, value in {"ROUGH_SHORTLIST": 10, "ROUGH_PER_PICK": 0, "LEADING": 3}.items():
+        monkeypatch.setattr(hypervolume, name, value)
+    assert batch() == exact
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), min_size=1, max_size=20))

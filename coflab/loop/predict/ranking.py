@@ -42,8 +42,8 @@ if TYPE_CHECKING:
     from coflab.surrogate.ensemble import Model
 
 ORDERS = ("mean", "deviation", "upper", "score")
-COLUMNS = (*ESTIMATES, "mean", "sd")
-WITHOUT_SD = ("predicted", "mean")  # With many values, the other columns are most of the work.
+COLUMNS: tuple[str, ...] = (*ESTIMATES, "mean", "sd")
+WITHOUT_SD: tuple[str, ...] = ("predicted", "mean")  # With many values, the others are most of the work.
 CHUNK = 50_000  # Rows in one task: enough to outweigh sending it to a worker.
 TOP_MONOMERS = 10
 # Of each role in a large library: those that are scored with more partners, and then those with every one.
@@ -299,7 +299,7 @@ class Ranking:
         """Return (n, k) these of `COLUMNS`, or NaN with no model."""
         if not self.forecast.ready:
             return np.full((len(numbers), len(keys)), np.nan)
-        names: tuple[str, ...] = COLUMNS
+        names = COLUMNS
         if {*keys} <= {*WITHOUT_SD} and not self._all_intervals:
             names = WITHOUT_SD
         known = self._known[names].of(numbers, partial(self._predict, names))
