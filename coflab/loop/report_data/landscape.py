@@ -207,7 +207,7 @@ def _placed(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
     Each starts at its nearest neighbour and moves to where its neighbours pull it. A plain mean of their
     places could fall in the void between two clusters.
     """
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS]
+    nearest = np.argpartition(distances, [0, NEIGHBOURS], axis=1)[:, :NEIGHBOURS]  # The very nearest first.
     likeness = (np.take_along_axis(distances, nearest, axis=1) + 1e-6) ** -4
     anchors = places[nearest]
     placed = anchors[:, 0]

@@ -479,12 +479,12 @@ def trends(report_data: ReportData) -> Chart | Waiting | None:
     caption = _trends_caption(report_data, report_data.trends)
     if not published:
         columns = {f"setting {heading}": xs for heading, xs in columns.items()}
-    table = [
+    table = (
         {heading: xs.item(index) for heading, xs in columns.items()}
         | chart.row(report_data, mean.number)
         | chart.result(report_data, mean)
         for index, mean in enumerate(means)
-    ]
+    )
     return Chart(name, title, caption, figure, table, points)
 
 

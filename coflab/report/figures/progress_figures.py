@@ -52,7 +52,7 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
 
     best_heading = words.heading(report_data, described.line_label)
     best = {number: mean.value for number, mean in described.best.items()}
-    table = [
+    table = (
         {
             "round": assay.round,
             **chart.row(report_data, assay.sample.candidate or 0),
@@ -60,7 +60,7 @@ def by_round(report_data: ReportData) -> Chart | Waiting:
             best_heading: best.get(assay.round),
         }
         for assay in sorted(assays, key=lambda assay: assay.round)
-    ]
+    )
     caption = _progress_caption(report_data, first)
     points = Points.of(list(chain(*series.values())))
     return Chart(name, described.title, caption, figure, table, points={axes: points}, labels=labels)
