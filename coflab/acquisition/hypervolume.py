@@ -9,15 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from botorch.acquisition.multi_objective.analytic import ExpectedHypervolumeImprovement
-from botorch.utils.multi_objective.box_decompositions.box_decomposition import BoxDecomposition
 from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
-from botorch.utils.multi_objective.box_decompositions.non_dominated import FastNondominatedPartitioning
+from scipy.special import ndtr
 
 from coflab.acquisition.batch import (
     LEAST_SD,
@@ -45,6 +43,7 @@ SCORED = 200  # Those of them that BoTorch scores for each pick.
 OPTIMISM = 2.0
 EFFORT = 2.0  # A cost of one standard deviation divides the gain by e to this power.
 NO_GAIN = 1e-9  # Below this, candidates go by how near the front they might come.
+EHVI_LEAST_SD = 1e-9**0.5  # BoTorch raises any smaller sd to this.
 CHUNK = 2000
 
 
@@ -76,9 +75,8 @@ class Target:
             threshold = self.objective.at_least or self.objective.at_most or 0
             inside = LEVELS[[np.abs(self.values - threshold).argmin()]]
         half = (LEVELS[1] - LEVELS[0]) / 2
-        low = torch.tensor((inside[0] - half - mean) / sd)
-        high = torch.tensor((inside[-1] + half - mean) / sd)
-        return (torch.special.ndtr(-low) - torch.special.ndtr(-high)).numpy()
+        low, high = (inside[0] - half - mean) / sd, (inside[-1] + half - mean) / sd
+        return ndtr(-low) - ndtr(-high)
 
 
 class Baseline(NamedTuple):
@@ -235,26 +233,25 @@ class _GoalPosterior(NamedTuple):
         pad = ((0, 0), (0, int(self.mean.shape[1] == 1)))
         mean = np.pad(self.mean, pad, constant_values=1.0)
         front = np.pad(self.front, pad, constant_values=1.0)
-        moments = torch.tensor(np.hstack([mean, np.pad(self.sd, pad)]))[:, None]
-        origin = torch.zeros(mean.shape[1], dtype=torch.float64)
-
-        def expected_in(cells: BoxDecomposition) -> torch.Tensor:
-            expected = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
-            return torch.cat([expected(chunk) for chunk in moments.split(CHUNK)])
+        sd = np.maximum(np.abs(np.pad(self.sd, pad)), EHVI_LEAST_SD)
+        moments = torch.tensor(np.hstack([mean, sd]))[:, None]
 
         # The gain is all that a result would dominate, less what the front dominates already. That region
         # is several times quicker to cut into boxes than the rest is.
-        gain = expected_in(_everything_above_origin(len(origin)))
+        gain = _expected_volume(mean, sd)
         if len(front):
-            gain -= expected_in(DominatedPartitioning(origin, torch.tensor(front)))
-        return self.chance * gain.clamp_min(0).numpy()
+            origin = torch.zeros(mean.shape[1], dtype=torch.float64)
+            cells = DominatedPartitioning(origin, torch.tensor(front))
+            within = ExpectedHypervolumeImprovement(MarginalModel(), origin.tolist(), cells)
+            gain -= torch.cat([within(chunk) for chunk in moments.split(CHUNK)]).numpy()
+        return self.chance * np.maximum(gain, 0)
 
 
-@cache
-def _everything_above_origin(goals: int) -> BoxDecomposition:
-    """Return the one box in which a result counts when there is no front."""
-    origin = torch.zeros(goals, dtype=torch.float64)
-    return FastNondominatedPartitioning(origin, origin.new_empty(0, goals))
+def _expected_volume(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Return (n,) the expected volume above the origin, which is the product of the (n, g) goals' EIs."""
+    score = mean / sd
+    density = np.exp(-(score**2) / 2) / np.sqrt(2 * np.pi)
+    return (mean * ndtr(score) + sd * density).prod(axis=1)
 
 
 class _Fantasies:

@@ -353,9 +353,9 @@ class ObjectiveModels:
         return self._within(objective, self._with_intervals[objective].of(numbers, predict))
 
     def predicted(self, objective: Objective, numbers: np.ndarray) -> np.ndarray:
-        """Return (n,) the first of the `columns`, without the work that the others take."""
-        if objective not in self.models:
-            return self._given(objective, numbers)
+        """Return (n,) the first of the `columns`, without the others where those take long."""
+        if objective not in self.models or not self.models[objective].is_costly:
+            return self.columns(objective, numbers)[:, 0]
 
         def predict(fresh: np.ndarray) -> np.ndarray:
             return self.models[objective].predicted(self._encoding.rows(fresh))[:, None]
