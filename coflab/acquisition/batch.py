@@ -29,8 +29,7 @@ THOMPSON_ANCHORS = 400  # The draw is exact among these most hopeful rows, and n
 LEAST_SD = 1e-6
 
 SHORTLIST = 20_000  # Of more rows than this, only the most promising enter the joint posterior.
-# Where exact sds are costly, the shortlist has this many rows, and this many more for each pick. In three
-# simulated campaigns of 3,000 values, the batch of 8 was the same as with exact sds throughout.
+# Where exact sds are costly, the shortlist has this many rows, and this many more for each pick.
 ROUGH_SHORTLIST, ROUGH_PER_PICK = 400, 20
 # That shortlist is drawn up again once it lacks one of the leading rows, which number this share of its size.
 LEADING_SHARE = 0.1

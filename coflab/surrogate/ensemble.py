@@ -66,9 +66,7 @@ FIT_FAILURES = (RuntimeError, ArithmeticError, ValueError)  # The libraries' own
 CONTENDERS, DRAWS = 500, 4000  # The rows and the posterior samples that `chance_to_beat` uses.
 PAPER = NetworkDesign()  # All three of the paper's steps.
 # Beside a process, the networks train for at most STEPS_PER_SHARE times their weight in the blend, or for
-# FEW_STEPS if that is more. The cap only takes effect from about 320 rows. In four simulated campaigns of
-# 3,000 values, rank correlations on 1,000 other COFs and the intervals' coverage were within 0.003 of those
-# after 500 steps. Three batches of 8 were the same, and the fourth shared six picks.
+# FEW_STEPS if that is more. That takes effect from about 320 rows. See benchmarks/claims/many_values.py.
 STEPS_PER_SHARE, FEW_STEPS = 1000, 150
 # The model of each tier. Every fold of a validation has the same quick values, and so do most refits.
 _TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()

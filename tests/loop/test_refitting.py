@@ -4,10 +4,12 @@ import gc
 import weakref
 
 import pytest
-from bench import rate
+from bench import rate, write
 
 from coflab import Campaign
+from coflab.arrays import is_same
 from coflab.loop.training.forecast import forecast_for
+from coflab.pool.cofs import cof_encoding
 
 
 def forecast(campaign):
@@ -74,3 +76,31 @@ def test_an_old_snapshot_is_not_kept_for_its_recipes(campaign):
     campaign.show(10)
     gc.collect()
     assert old() is None
+
+
+def test_features_outlast_a_result_but_not_another_labs_new_structure(campaign):
+    features = forecast(campaign).encoding.features
+    campaign.record(10, rate(10))
+    assert forecast(campaign).encoding.features is features
+    sheet = write("papers.csv", "amine,aldehyde,rate", "Nc1ccc(N)c(CCF)c1,O=Cc1cc(C=O)cc(C=O)c1,700")
+    campaign.import_file(sheet, source="a paper")
+    assert forecast(campaign).encoding.features is not features
+    assert batch(campaign) == batch(Campaign.open("lab.db"))
+
+
+def test_a_mixture_keeps_its_one_row_from_result_to_result(empty):
+    campaign = Campaign.create("lab.db")
+    mixture = campaign.add("TAPB", "terephthalaldehyde", "DMTP")["id"]
+    for number, name in enumerate([mixture, "TAPT+TFB", "TAPA+TFB", "TAPB+BTT", "TAPT+BTT"], 3):
+        campaign.record(name, 100 * number)
+        kept = forecast(campaign).encoding.space
+    assert is_same(kept, forecast(Campaign.open("lab.db")).encoding.space)
+
+
+def test_very_many_structures_get_no_cuts(campaign, monkeypatch):
+    structures = len(forecast(campaign).model.data)
+    monkeypatch.setattr(cof_encoding, "MOST_AUGMENTED", structures)
+    assert forecast(Campaign.open("lab.db")).model.summary.cuts >= 3 * structures
+    campaign.record(10, rate(10))
+    assert forecast(campaign).model.summary.cuts == 0
+    assert "augmentation plays no part" in campaign.validate(ablation=True)["notes"][-1]

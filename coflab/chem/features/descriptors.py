@@ -64,11 +64,8 @@ INDUCTION = 0.1
 # The same, as a shift of the carbon's level, from groups that have no p orbital of their own.
 SULFONYL_PULL, FLUOROALKYL_PULL, ALKYL_PUSH = 0.4, 0.1, -0.1
 
-# The few of RDKit's that a very large library keeps. The others mostly repeat a molecule's size or fragments.
-QUICK = re.compile(
-    "MolWt|HeavyAtomCount|TPSA|FractionCSP3|RingCount|NumAromaticRings|NumHeteroatoms|NHOHCount|NOCount"
-    "|(PEOE|SlogP|SMR)_VSA"
-)
+# Between them these take most of the time, and mostly repeat a molecule's size or its fragments.
+SLOW = re.compile("fr_|Chi[2-4]|Kappa[23]|Phi|Bertz|Balaban|FpDensity|SPS|MolLogP|MolMR|EState|NumRotatable")
 _NEEDS_STAND_IN = Chem.MolFromSmarts(f"[{','.join(f'#{element}' for element in STAND_INS)}]")
 
 # The descriptors that this process has already read, by SMILES and by whether they are the quick ones.
@@ -98,7 +95,7 @@ class _Atom(NamedTuple):
 
 
 def describe(smiles: Sequence[str], track: Track | None = None, *, quick: bool = False) -> np.ndarray:
-    """Return (m, d) descriptors, all finite. With `quick`, only those that take little time are included.
+    """Return (m, d) descriptors, all finite. With `quick`, the `SLOW` ones are left out.
 
     `track(iterable, description)` can show a progress bar.
     """
@@ -156,9 +153,7 @@ def _describe(smiles: str, *, quick: bool = False) -> np.ndarray:
         lighter = _with_stand_ins(molecule)
         charges = _molecule_charges(lighter)
         atomic = np.column_stack([charges, rdMolDescriptors._CalcCrippenContribs(molecule)])
-        values = [*_levels(molecule), *_layout(molecule, atomic).tolist()]
-        if not quick:
-            values += _burden_levels(molecule, atomic)
+        values = [*_levels(molecule), *_layout(molecule, atomic).tolist(), *_burden_levels(molecule, atomic)]
         values += [charges.max(), charges.min(), np.abs(charges).max(), np.abs(charges).min()]
         # Asked for one by one, each of these would work out the charges again.
         areas = {f"PEOE_VSA{bin}": area for bin, area in enumerate(rdMolDescriptors.PEOE_VSA_(lighter), 1)}
@@ -178,7 +173,7 @@ def _rdkit_descriptors(*, quick: bool) -> list[tuple[str, Callable[[Chem.Mol], f
     return [
         (name, function)
         for name, function in descList
-        if not any(word in name for word in LEFT_OUT) and (not quick or QUICK.match(name))
+        if not any(word in name for word in LEFT_OUT) and not (quick and SLOW.search(name))
     ]
 
 

@@ -89,6 +89,8 @@ def validated(forecast: Forecast, *, ablation: bool = False) -> Validated:
         )
     except LabError as too_little:
         return Validated([], trusted=False, verdict=f"{too_little}{left_out}", scale=scale, notes=notes)
+    if ablation and forecast.data.observations.cuts is None:
+        notes.append("No repeat unit was cut for these values, so augmentation plays no part in any row.")
     found = verdict(scores)
     return Validated(
         scores, trusted=bool(found.trusted), verdict=found.text + left_out, scale=scale, notes=notes

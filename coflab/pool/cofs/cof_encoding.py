@@ -45,6 +45,7 @@ BAND_NAMES = ("CB", "VB", "band gap")
 MEASURED_ERROR = 0.1  # V: what we allow for a Mott–Schottky or Tauc reading.
 DRAWN_PRECEDENT = 0.7  # Its net is unknown to us, but not to the chemist who drew it.
 CHUNK = 100_000  # Pairs encoded at a time, to bound memory.
+MOST_AUGMENTED = 1000  # Structures. With more, their cuts take long and teach the networks nothing.
 TRENDS = (
     Trend("charge_disparity", "charge disparity (e)", 1, "high charge disparity", "charge disparity"),
     Trend("logp_per_atom", "MolLogP per heavy atom", -1, "low logP", "MolLogP"),
@@ -137,7 +138,9 @@ class CofEncoding(Encoding):
         return self._parts.of_sample(sample)
 
     def cuts(self, samples: Sequence[Sample]) -> Cuts | None:
-        """Return the capped cuts of each sample's repeat unit."""
+        """Return the capped cuts of each sample's repeat unit, unless the samples are very many."""
+        if len(samples) > MOST_AUGMENTED:
+            return None
         return self.features.cuts_of(self._parts.of_samples(samples)[:, :2])
 
     @cached_property
