@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 from typer.main import get_command
@@ -14,10 +15,20 @@ TERMINAL = ("commands/", "cli.py")
 REFUSALS = ("LabError", "BadRow", "FileExists")
 
 
+@cache
+def parsed(path):
+    return ast.parse(path.read_text("utf-8"))
+
+
 def modules(skipped):
     for path in sorted(PACKAGE.rglob("*.py")):
         if not (name := path.relative_to(PACKAGE).as_posix()).startswith(skipped):
-            yield name, ast.parse(path.read_text("utf-8"))
+            yield name, parsed(path)
+
+
+@cache
+def assignments(tree):
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.AugAssign)]
 
 
 def refusals(tree):
@@ -29,10 +40,9 @@ def texts(tree, expression):
     """The strings in an expression, and in whatever the module assigns to the names that it uses."""
     names = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
     parts = [expression]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Assign | ast.AugAssign):
-            targets = ast.walk(node.targets[0] if isinstance(node, ast.Assign) else node.target)
-            parts += [node.value] * any(getattr(target, "id", "") in names for target in targets)
+    for node in assignments(tree):
+        targets = ast.walk(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+        parts += [node.value] * any(getattr(target, "id", "") in names for target in targets)
     constants = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Constant))
     return [node.value for node in constants if isinstance(node.value, str)]
 
