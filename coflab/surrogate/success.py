@@ -10,12 +10,12 @@ syntheses, m monomers, and d columns that describe a recipe.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arrays import Joint, Rows, Space
+from coflab.arrays import Joint, Rows, Space, distinct_indices, slices
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.small_gp import SmallGP
 
@@ -27,7 +27,7 @@ LAB_VARIANCE, OWN_VARIANCE, SHARED_VARIANCE = 0.5, 1.2, 1.0
 WELL_WEIGHT = 0.3
 # Wells have a rate of their own, which may be far from the lab's. A poor quick recipe then blames no monomer.
 WELL_VARIANCE = 9.0
-MOST_SYNTHESES = 1500  # The fit is cubic in these; past it, an even sample keeps the failure rate.
+MOST_SYNTHESES = 1500  # The fit may be quadratic in these; past it, an even sample keeps the failure rate.
 NEWTON_STEPS = 30
 CHUNK = 2000  # Values of one component compared at a time, to bound memory.
 
@@ -66,6 +66,17 @@ class Trials(NamedTuple):
         return Trials(self.monomers[which], self.recipes[which])
 
 
+class _Term(NamedTuple):
+    """One term of the kernel of n syntheses, which depends only on which of m values each one has."""
+
+    table: np.ndarray  # (m, m)
+    places: np.ndarray  # (n,) rows of the table
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        """Return (n,) this term of the kernel times (n,) `weights`."""
+        return (self.table @ np.bincount(self.places, weights, len(self.table)))[self.places]
+
+
 def fit_success(
     space: Space, tried: Rows, worked: np.ndarray, in_well: np.ndarray | None = None
 ) -> Callable[[Rows], np.ndarray]:
@@ -76,20 +87,24 @@ def fit_success(
     if not len(tried):
         return lambda rows: _logistic(np.full(len(rows), USUAL_LOG_ODDS))
     kept = np.linspace(0, len(tried) - 1, min(len(tried), MOST_SYNTHESES)).round().astype(int)
-    parts = tried.parts[kept].T
-    slots = [Slot.of(component) for component in space.components]
     if in_well is None:
         in_well = np.zeros(len(tried), dtype=bool)
     quick = in_well[kept]
-    kernel = LAB_VARIANCE * np.outer(~quick, ~quick) + WELL_VARIANCE * np.outer(quick, quick)
-    kernel += sum(_kernel(slot, at, at) for slot, at in zip(slots, parts, strict=True))
-    weights = _weights(kernel, np.asarray(worked, float)[kept], np.where(quick, WELL_WEIGHT, 1.0))
+    slots = [Slot.of(component) for component in space.components]
+    used = [distinct_indices(values) for values in tried.parts[kept].T]
+    of_lab = _Term(np.diag([LAB_VARIANCE, WELL_VARIANCE]), places=quick.astype(int))
+    of_parts = [
+        _Term(_kernel(slot, values, values), places)
+        for slot, (values, places) in zip(slots, used, strict=True)
+    ]
+    counts = np.where(quick, WELL_WEIGHT, 1.0)
+    weights = _weights([of_lab, *of_parts], np.asarray(worked, float)[kept], counts)
     level = USUAL_LOG_ODDS + LAB_VARIANCE * weights[~quick].sum()
     effects = []  # For each component, (m,) what each of its values adds to the log odds.
-    for slot, at in zip(slots, parts, strict=True):
-        values = np.arange(len(slot))
-        chunks = np.split(values, values[CHUNK::CHUNK])
-        effects.append(np.concatenate([_kernel(slot, chunk, at) @ weights for chunk in chunks]))
+    for slot, (values, places) in zip(slots, used, strict=True):
+        totals = np.bincount(places, weights)
+        chunks = (np.arange(len(slot))[chunk] for chunk in slices(len(slot), CHUNK))
+        effects.append(np.concatenate([_kernel(slot, chunk, values) @ totals for chunk in chunks]))
 
     def chance(rows: Rows) -> np.ndarray:
         log_odds = np.full(len(rows), level)
@@ -107,17 +122,28 @@ def _kernel(slot: Slot, these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return OWN_VARIANCE * (these[:, None] == those) + SHARED_VARIANCE * np.square(alike**2)
 
 
-def _weights(kernel: np.ndarray, worked: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return (n,) the weights w at which `kernel @ w` is the most probable change in the log odds.
+def _weights(terms: Sequence[_Term], worked: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return (n,) the weights w at which the kernel times w is the most probable change in the log odds.
 
-    Each outcome's log likelihood is multiplied by its entry in `counts` (n,).
+    The kernel is the sum of the `terms`. Each outcome's log likelihood is multiplied by its entry in `counts`
+    (n,). Conjugate gradients need only products with the kernel, which is never written out.
     """
+    # Many a command imports this module, and fits nothing.
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg
+
+    def times(weights: np.ndarray) -> np.ndarray:
+        return np.sum([term.times(weights) for term in terms], axis=0)
+
+    kernel = LinearOperator((len(worked), len(worked)), times, dtype=float)
     weights = np.zeros(len(worked))
     for _ in range(NEWTON_STEPS):
         chance = _logistic(USUAL_LOG_ODDS + kernel @ weights)
         # A Newton step is a regression whose noise is the inverse of the likelihood's curvature.
         noise = 1 / (counts * chance * (1 - chance))
-        step = SmallGP(kernel + np.diag(noise), noise * (counts * (worked - chance) - weights)).weights
+        residuals = noise * (counts * (worked - chance) - weights)
+        covariance = kernel + aslinearoperator(diags_array(noise))
+        step, _ = cg(covariance, residuals, rtol=1e-10, M=diags_array(1 / noise))
         largest = np.abs(kernel @ step).max()
         # A full step overshoots where the chance is near 0 or 1, so no log odds move by more than 1.
         weights += step / max(largest, 1.0)

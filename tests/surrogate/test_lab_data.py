@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
+from scipy.special import expit
 from toy_pool import (
     ALCOHOL,
     EVERY,
@@ -16,7 +18,9 @@ from toy_pool import (
     space,
 )
 
+from coflab.surrogate import success
 from coflab.surrogate.ensemble import fit
+from coflab.surrogate.similarity import Slot
 from coflab.surrogate.success import fit_success
 
 
@@ -127,6 +131,26 @@ def test_one_failure_lowers_the_chance_of_its_relatives_most():
     assert chance[0] < chance[shared == 1].min()
     assert chance[shared == 1].max() < chance[shared == 0].min()
     assert np.all((chance[shared == 0] > 0.6) & (chance[shared == 0] < untried[0]))
+
+
+def test_the_chance_of_success_is_the_mode_that_a_general_optimiser_finds():
+    tried = some(120)
+    random = np.random.default_rng(3)
+    worked, in_well = random.random(120) < 0.7, random.random(120) < 0.3
+    kernel = np.where(in_well, success.WELL_VARIANCE, success.LAB_VARIANCE) * np.equal.outer(in_well, in_well)
+    for component, at in zip(space().components, PARTS[tried].T, strict=True):
+        kernel += success.OWN_VARIANCE * np.equal.outer(at, at)
+        kernel += success.SHARED_VARIANCE * Slot.of(component).correlation(at, at) ** 4
+    root = np.linalg.cholesky(kernel + 1e-10 * np.eye(120))
+
+    def loss(whitened):
+        log_odds = success.USUAL_LOG_ODDS + root @ whitened
+        misfit = np.logaddexp(0, log_odds) - worked * log_odds
+        return np.where(in_well, success.WELL_WEIGHT, 1) @ misfit + whitened @ whitened / 2
+
+    expected = expit(success.USUAL_LOG_ODDS + root @ minimize(loss, np.zeros(120)).x)
+    chance = fit_success(space(), rows(tried), worked, in_well)(rows(tried))
+    assert chance[~in_well] == pytest.approx(expected[~in_well], abs=1e-4)
 
 
 def test_a_monomer_that_always_fails_is_found_out():
