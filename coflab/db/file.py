@@ -112,7 +112,7 @@ class CampaignFile:
             if changed and self._lost:
                 change = file_changes.last_change(self._lost)
                 lost = f"The file had gone back in time, and lacked at least: {change}."
-                Store(db).log("coflab", "notice", lost)
+                Store(db).log("coflab", file_changes.NOTICE, lost)
         if changed:
             file_changes.changed.add(self.path)
             self._lost = {}

@@ -24,6 +24,7 @@ _QUERIES = {
     "monomers": "SELECT rowid, key FROM monomers",
     "campaign": "SELECT rowid, identity FROM campaign",
 }
+NOTICE = "notice"  # The action that notes a loss of changes.
 RESTORE = "restore"  # The action that a restored backup is marked with, and the last one's key in a bookmark.
 
 # As Dropbox, Nextcloud, Syncthing and their like name the version that they set aside.
@@ -117,7 +118,10 @@ def backups(path: Path) -> list[Path]:
 def last_change(bookmark: Bookmark) -> str:
     """Describe the last change before a bookmark: what was done, by whom and when."""
     _, when, who, action, what, _ = bookmark["changes"]
-    return f"{action} {what[:200]}, by {who} at {when[:16].replace('T', ' ')} UTC"
+    moment = f"{when[:16].replace('T', ' ')} UTC"
+    if action == NOTICE:  # It quotes an earlier loss, and was stored with a change of the user's.
+        return f"one made at {moment}"
+    return f"{action} {what[:200]}, by {who} at {moment}"
 
 
 def on_going_back(path: Path, seen: Bookmark) -> str:

@@ -45,6 +45,12 @@ def test_going_on_with_the_older_file_notes_the_loss(swapped):
     assert "COF-2: 850" in swapped.json("history", "--all")[-1]["what"]
 
 
+def test_a_second_loss_does_not_quote_the_note_of_the_first(swapped):
+    swapped("record", 3, 700)
+    shutil.copy("elsewhere/older.db", "lab.db")
+    assert "(one made at 20" in warned(swapped) and "lacked at least" not in warned(swapped)
+
+
 def test_a_file_that_went_on_elsewhere_is_noticed_though_it_is_longer(swapped):
     for number in (3, 4):
         swapped("record", number, 700, "--db", "elsewhere/older.db")
