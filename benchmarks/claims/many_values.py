@@ -1,7 +1,8 @@
 """What the shortcuts for hundreds of values lose, on the larger public tables and in simulated labs.
 
-A campaign is given random rows, and then asked for a batch and for its predictions of the other rows. That is
-done once as shipped, and once with exact sds, full training of the networks, and the cuts of every COF.
+A campaign is given random rows, and then asked for a batch, for its predictions of the other rows, and for a
+validation. That is done once as shipped, and once with exact sds, full training of the networks, the cuts of
+every COF, and hyperparameters that are learned afresh in each fold.
 """
 
 import tempfile
@@ -26,10 +27,15 @@ from coflab.surrogate import ensemble, gaussian_process, networks
 LARGE_TABLES = ["copoly", "dye", "aryl", "buchwald"]
 KINDS = ("motifs", "properties", "pairs", "bottleneck")
 VALUES, BATCH = 1200, 16
-MEASURES = ("Rank correlation", "The batch's mean true percentile")
+MEASURES = (
+    "Rank correlation",
+    "The batch's mean true percentile",
+    "The rank correlation that validation reports",
+)
 WITHOUT_SHORTCUTS = [
     (gaussian_process, "COSTLY_ROWS", np.inf),
     (ensemble, "FEW_STEPS", networks.MOST_STEPS),
+    (ensemble, "MOST_LEARNING_ROWS", np.inf),
     (cof_encoding, "MOST_AUGMENTED", np.inf),
 ]
 
@@ -78,7 +84,11 @@ def judged(path: Path, untried: pd.Series) -> list[float]:
     campaign = Campaign.open(path)
     predicted = campaign.screen().set_index("id").predicted[untried.index]
     batch = campaign.propose(BATCH, dry_run=True)
-    return [spearmanr(predicted, untried).statistic, 100 * untried.rank(pct=True)[batch.id].mean()]
+    return [
+        spearmanr(predicted, untried).statistic,
+        100 * untried.rank(pct=True)[batch.id].mean(),
+        campaign.validate()["scores"][-1]["rank_correlation"],
+    ]
 
 
 def compared(case: Case, seed: int) -> list[list[float]]:

@@ -93,9 +93,10 @@ class Prediction(NamedTuple):
 
 
 class EarlierFit(NamedTuple):
-    """What a model hands on to one of nearly the same observations. It has none of the large arrays."""
+    """What a model hands on to one of nearly the same observations. It lacks the members' large arrays."""
 
     prepared: Prepared
+    trend: QuickTrend | None
     process: Process | None
     cross_validation: BlendEvidence
 
@@ -179,9 +180,8 @@ class Model(GaussianModel):
     Where there are quick tests, the members learn only what their `trend` leaves.
 
     `like` is from a model of nearly the same observations. If those are so many that it learned its
-    hyperparameters from a subsample, they are taken over, and only the values are fitted again. In three
-    simulated campaigns of 800 to 1,000 values, validation then gave rank correlations of 0.69, 0.84 and 0.87,
-    against 0.69, 0.84 and 0.89 with every step refitted (at commit 580b1f0).
+    hyperparameters from a subsample, they are taken over with the trend, and only the values are fitted
+    again. benchmarks/claims/many_values.py measures what that does to a validation.
     """
 
     def __init__(
@@ -223,7 +223,8 @@ class Model(GaussianModel):
         self._level = 0.0
         self._rest = self.data
         if tiers:
-            self.trend = QuickTrend(self._prior, tiers, self._prepared, shared)
+            trend_before = like.trend if like else None
+            self.trend = trend_before or QuickTrend(self._prior, tiers, self._prepared, shared)
             mean, variance = self.trend.moments(self.data.rows)
             self._level = float((self.data.target - mean).mean())
             mean += self._level
@@ -342,7 +343,7 @@ class Model(GaussianModel):
     @property
     def learned(self) -> EarlierFit:
         """What another model takes as `like`, so that this one can be freed first."""
-        return EarlierFit(self._prepared, self.process, self._cross_validation)
+        return EarlierFit(self._prepared, self.trend, self.process, self._cross_validation)
 
     @property
     def is_costly(self) -> bool:

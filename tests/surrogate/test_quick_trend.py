@@ -8,6 +8,7 @@ from toy_pool import EVERY, LOG_RATES, PARTS, RATES, observed, rank_correlation,
 
 from coflab.acquisition.effort_split import Prospects, TierOffer, split_effort
 from coflab.arrays import Joint, QuickResults
+from coflab.surrogate import ensemble
 from coflab.surrogate.ensemble import fit, fit_guide
 
 TESTED = some(70)
@@ -95,3 +96,14 @@ def test_effort_goes_to_what_is_worth_most_for_its_cost():
     assert split((0.1, 0.0001)) == (8, 0)
     assert split((0.1, 0.7), (0.5, 0.7)) == (1, 70, 0)
     assert split((0.1, 0.0001), effort=2.5) == (2, 5)
+
+
+def test_the_folds_of_a_large_validation_share_the_trend(monkeypatch):
+    plate = tier(0.9)
+    first = model_with(plate, pairs=40)
+    fewer = replace(observed(TESTED[8:40]), quick=(plate,))
+    afresh = ensemble.Model(space(), fewer, "gp", 0, like=first.learned)
+    monkeypatch.setattr(ensemble, "MOST_LEARNING_ROWS", 30)
+    shared = ensemble.Model(space(), fewer, "gp", 0, like=first.learned)
+    assert shared.trend is first.trend and afresh.trend is not first.trend
+    assert np.corrcoef(shared.means(rows()), afresh.means(rows()))[0, 1] > 0.98
