@@ -225,7 +225,7 @@ class Model(GaussianModel):
         if tiers:
             trend_before = like.trend if like else None
             self.trend = trend_before or QuickTrend(self._prior, tiers, self._prepared, shared)
-            mean, variance = self.trend.moments(self.data.rows)
+            mean, variance = self.trend.training_moments(self.data.rows)
             self._level = float((self.data.target - mean).mean())
             mean += self._level
             self._rest = replace(

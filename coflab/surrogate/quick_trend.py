@@ -13,6 +13,7 @@ that a campaign measures are few and mostly from the top, so their own correlati
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -125,6 +126,7 @@ class QuickTrend:
     ) -> None:
         self._tiers = {tier.results.name: tier for tier in tiers}
         self.is_costly = any(tier.process.is_costly for tier in tiers)
+        self._known: dict[bytes, np.ndarray] = {}
         own = _own_rows(full)
 
         def scales(tier: FittedTier) -> list[Scale]:
@@ -166,6 +168,14 @@ class QuickTrend:
             mean += slope * (of_tier - tier.pool_moments[0])
             variance += (slope * sd) ** 2
         return mean, variance
+
+    def training_moments(self, rows: Rows) -> np.ndarray:
+        """Return (2, n) the exact `moments`, which are kept because a validation's folds share most rows."""
+        keys = [row.tobytes() for row in np.hstack([rows.parts, rows.properties, rows.conditions])]
+        is_fresh = np.array([key not in self._known for key in keys])
+        found = np.column_stack(self.moments(rows[is_fresh]))
+        self._known.update(zip(compress(keys, is_fresh), found, strict=True))
+        return np.transpose([self._known[key] for key in keys])
 
     def of_tier(self, name: str, rows: Rows) -> tuple[Joint, float]:
         """Return the posterior of one tier's part of the trend, and the noise with which a test shows it."""

@@ -107,3 +107,5 @@ def test_the_folds_of_a_large_validation_share_the_trend(monkeypatch):
     shared = ensemble.Model(space(), fewer, "gp", 0, like=first.learned)
     assert shared.trend is first.trend and afresh.trend is not first.trend
     assert np.corrcoef(shared.means(rows()), afresh.means(rows()))[0, 1] > 0.98
+    kept = shared.trend.training_moments(rows(EVERY[::-1]))
+    assert kept == pytest.approx(np.array(shared.trend.moments(rows(EVERY[::-1]))))
