@@ -268,3 +268,19 @@ def test_bad_paths_are_refused_before_any_work(lab, monkeypatch, options, cause)
 )
 def test_values_are_printed_as_entered(value, count, printed):
     assert words.entered(value, None, count) == printed
+
+
+def test_a_published_candidate_is_placed_on_the_map_without_moving_it(trained):
+    def places(group):
+        rows = (row for row in table("out/map.csv") if row["group"] == group)
+        return {row["id"]: (float(row["t-SNE 1"]), float(row["t-SNE 2"])) for row in rows}
+
+    trained("report", "--figures", "out")
+    library = places("library")
+    chosen = list(library)[-2:]
+    published = [trained.json("show", cof) for cof in chosen]
+    lines = [f"{cof['amine']},{cof['aldehyde']},900" for cof in published]
+    trained("import", write("paper.csv", "amine,aldehyde,rate", *lines), "--source", "paper")
+    trained("report", "--figures", "out", "--force")
+    assert places("library") == library
+    assert places("literature") == {cof: pytest.approx(library[cof]) for cof in chosen}

@@ -1,13 +1,14 @@
 """Today's predictions over the whole pool, and a t-SNE map of it (van der Maaten and Hinton, 2008).
 
-The map is made from a fixed sample and the literature, and this lab's candidates are placed on it afterwards.
-So it stays the same from round to round, and is computed once.
+The map is made from a fixed sample and any literature from outside the pool. Other candidates are placed on
+it afterwards, so it stays the same from round to round, and is computed once.
 """
 
 from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -142,24 +143,29 @@ def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
         return "Waiting for a first round, or two results, to place on the map."
     sample = np.sort(np.random.default_rng(0).permutation(numbers)[:SAMPLE])
     mapped = encoding.rows(sample)
-    if papers:
-        mapped += encoding.sample_rows(papers, [snapshot.standard] * len(papers))
+    # The sample stands for the pool, so only materials from outside it need room of their own on the map.
+    in_pool = np.isin([paper.candidate or 0 for paper in papers], numbers)
+    known, strangers = list(compress(papers, in_pool)), list(compress(papers, ~in_pool))
+    if strangers:
+        mapped += encoding.sample_rows(strangers, [snapshot.standard] * len(strangers))
     distances = _distances(encoding.space, mapped, mapped)
     if not distances.any():
         return "These candidates all have the same fragments, so a map would be one point."
     key = [version("scikit-learn"), f"{PERPLEXITY} {SETTINGS}", sha256(distances.data).hexdigest()]
     for _ in forecast.track([key], "Mapping the candidates"):
         places = cached("t-sne", key, partial(_embed, distances))["places"]
-    own_rows = encoding.rows(np.array(own, dtype=int))
-    own_places = np.empty((len(own), 2))
-    for some in slices(len(own), PLACED_AT_A_TIME):
-        own_places[some] = _placed(_distances(encoding.space, own_rows[some], mapped), places)
-    points = _places([*sample.tolist(), *map(roster.admit, papers)], places)
-    cited = list(zip(points[len(sample) :], (paper.doi or paper.source for paper in papers), strict=True))
+    further = [*map(roster.admit, known), *own]
+    rows = encoding.rows(np.array(further, dtype=int))
+    for some in slices(len(further), PLACED_AT_A_TIME):
+        placed = _placed(_distances(encoding.space, rows[some], mapped), places[: len(mapped)])
+        places = np.vstack([places, placed])
+    points = _places([*sample.tolist(), *map(roster.admit, strangers), *further], places)
+    end = len(sample) + len(papers)
+    sources = [paper.doi or paper.source for paper in strangers + known]
     return ChemicalMap(
         library=points[: len(sample)],
-        literature=cited,
-        own=_places(own, own_places),
+        literature=list(zip(points[len(sample) : end], sources, strict=True)),
+        own=points[end:],
         of=len(numbers),
         outside_of=len(outside),
     )
