@@ -3,6 +3,7 @@
 import errno
 import os
 import subprocess
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
@@ -140,3 +141,14 @@ def test_ctrl_c_during_the_imports_leaves_quietly():
 
 def test_a_mistyped_command_is_compared_with_all_of_them(empty):
     assert "status" in empty.refused("statsu")
+
+
+def test_a_command_gives_numpy_one_thread(empty, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    script = (
+        "import atexit, threadpoolctl, coflab.__main__;"
+        "atexit.register(lambda: print({pool['num_threads'] for pool in threadpoolctl.threadpool_info()}));"
+        "coflab.__main__.run()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "init"], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1] == "{1}"

@@ -18,6 +18,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from coflab.arguments import one_of
 from coflab.arrays import (
@@ -70,6 +71,7 @@ PAPER = NetworkDesign()  # All three of the paper's steps.
 STEPS_PER_SHARE, FEW_STEPS = 1000, 150
 # The model of each tier. Every fold of a validation has the same quick values, and so do most refits.
 _TIER_MODELS: WeakKeyDictionary[QuickResults, Model] = WeakKeyDictionary()
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 # For the calibration.
 USUAL_WIDENING = 1.15  # The factor on the intervals before any proposal has a result.
@@ -160,11 +162,12 @@ def _landmarks(shared: FittedTier | None) -> np.ndarray:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Keep torch to one thread. More would change the order of sums, and compete with NumPy's."""
+    """Keep torch and NumPy to one thread in a caller's program. More are slower, and reorder the sums."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with _BLAS.limit(limits=1):
+            yield
     finally:
         torch.set_num_threads(threads)
 
@@ -184,6 +187,7 @@ class Model(GaussianModel):
     again. benchmarks/claims/many_values.py measures what that does to a validation.
     """
 
+    @_one_thread()
     def __init__(
         self,
         space: Space,
@@ -245,7 +249,6 @@ class Model(GaussianModel):
         member = self.process or self.networks
         self.noise = member.noise if member else 0.0
 
-    @_one_thread()
     @torch.enable_grad()
     def _fit_members(
         self, kind: str, observations: Observations, design: NetworkDesign, like: EarlierFit | None

@@ -11,6 +11,7 @@ import torch
 from distributed import protocol
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 from toy_pool import EVERY, RATES, observed, rank_correlation, rows, some, space
 
 from coflab.arrays import MODELS, Cuts, Rows, enough_to_predict
@@ -98,6 +99,21 @@ def test_a_model_can_be_sent_to_another_process(model):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(rows()), model.predict(rows()))
     sent = protocol.loads(protocol.dumps({"model": protocol.to_serialize(model)}))["model"]
     assert np.array_equal(sent.predict(rows()), model.predict(rows()))
+
+
+def test_a_fit_takes_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    def fewest_threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    def watched(*arguments):
+        during.append(fewest_threads())
+        return training_rows.prepare(*arguments)
+
+    during = []
+    monkeypatch.setattr("coflab.surrogate.ensemble.prepare", watched)
+    with threadpool_limits(2, "blas"):
+        fit(space(), observed(SEEN), model="gp")
+        assert (during, fewest_threads()) == ([1], 2)
 
 
 def test_a_fit_is_repeatable_and_leaves_global_state_alone(model):
