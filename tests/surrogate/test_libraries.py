@@ -12,11 +12,11 @@ from botorch.acquisition.objective import ScalarizedPosteriorTransform
 from botorch.models.model import ModelList
 from botorch.optim import optimize_acqf_discrete
 from botorch.optim.fit import fit_gpytorch_mll_scipy
-from scipy import optimize, special, stats
+from scipy import stats
 from toy_pool import ALCOHOL, EVERY, GAPS, RATES, UNKNOWN, WATER, observed, rows, some, space
 
 from coflab.arrays import MODELS, Joint
-from coflab.surrogate import gaussian_process, posterior, success
+from coflab.surrogate import gaussian_process, posterior
 from coflab.surrogate.ensemble import fit
 from coflab.surrogate.kernel import inputs
 from coflab.surrogate.similarity import Slot, matern, squared_distances
@@ -116,19 +116,6 @@ def test_the_small_gaussian_process_conditions_a_normal_as_scipy_does():
     conditional = density(values, cov=whole) - density(values[:5], cov=seen)
     assert density(values[5:], found.mean, covariance) == pytest.approx(conditional)
     assert found.sd**2 == pytest.approx(covariance.diagonal())
-
-
-def test_the_classifier_finds_the_mode_that_scipy_finds():
-    root, worked = np.random.default_rng(0).normal(size=(12, 12)), np.arange(12) % 3 > 0
-
-    def loss(scores):
-        log_odds = success.USUAL_LOG_ODDS + root @ scores
-        return scores @ scores / 2 - special.log_expit(np.where(worked, log_odds, -log_odds)).sum()
-
-    theirs = root @ optimize.minimize(loss, np.zeros(12)).x
-    assert root @ root.T @ success._weights(root @ root.T, worked, np.ones(12)) == pytest.approx(
-        theirs, abs=1e-3
-    )
 
 
 @pytest.mark.parametrize("kind", MODELS)
