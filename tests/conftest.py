@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -11,6 +12,9 @@ os.environ["LAB_CACHE"] = _cache.name
 os.environ["LAB_LEDGER"] = _cache.name + "/ledger"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.pop("LAB_DB", None)
+
+# A worker holds every library and test at once, and would spend an eighth of its time looking them over.
+gc.set_threshold(20_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
