@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coflab.arrays import Joint, Rows, Space, distinct_indices, slices
+from coflab.arrays import Joint, Rows, Space, distinct_indices
 from coflab.surrogate.similarity import Slot
 from coflab.surrogate.small_gp import SmallGP
 
@@ -103,7 +103,7 @@ def fit_success(
     effects = []  # For each component, (m,) what each of its values adds to the log odds.
     for slot, (values, places) in zip(slots, used, strict=True):
         totals = np.bincount(places, weights)
-        chunks = (np.arange(len(slot))[chunk] for chunk in slices(len(slot), CHUNK))
+        chunks = np.split(np.arange(len(slot)), range(CHUNK, len(slot), CHUNK))
         effects.append(np.concatenate([_kernel(slot, chunk, values) @ totals for chunk in chunks]))
 
     def chance(rows: Rows) -> np.ndarray:

@@ -156,10 +156,12 @@ def chemical_map(forecast: Forecast, roster: Roster) -> ChemicalMap | str:
         places = cached("t-sne", key, partial(_embed, distances))["places"]
     further = [*map(roster.admit, known), *own]
     rows = encoding.rows(np.array(further, dtype=int))
-    for some in slices(len(further), PLACED_AT_A_TIME):
-        placed = _placed(_distances(encoding.space, rows[some], mapped), places[: len(mapped)])
-        places = np.vstack([places, placed])
-    points = _places([*sample.tolist(), *map(roster.admit, strangers), *further], places)
+    placed = [
+        _placed(_distances(encoding.space, rows[some], mapped), places)
+        for some in slices(len(further), PLACED_AT_A_TIME)
+    ]
+    keys = [*sample.tolist(), *map(roster.admit, strangers), *further]
+    points = _places(keys, np.vstack([places, *placed]))
     end = len(sample) + len(papers)
     sources = [paper.doi or paper.source for paper in strangers + known]
     return ChemicalMap(
