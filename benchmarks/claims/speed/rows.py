@@ -92,27 +92,31 @@ def _address(path: str, **query: object) -> str:
     return f"{path}?{urlencode(query)}" if query else path
 
 
+# The targets with 3,000 values, which hold wherever the values come from.
+_CHOOSING, _VALIDATING, _REPORTING = {3000: 2.5}, {3000: 3}, {3000: 5}
+_LISTING, _RECORDING = {3000: 0.5}, {3000: 0.35}
+
 COMMANDS = [
-    command("propose --n 8", RATES, {30: 1.5, 3000: 2.5}),
-    command("screen", RATES, {30: 1.5, 3000: 2.5}),
-    command("validate", RATES, {30: 1.5, 3000: 3}),
-    command("suggest", ASKED_BEFORE, {30: 1.7, 3000: 2.5}),
-    command("report --html report.html", RATES, {30: 2.5, 3000: 5}),
-    command("history", RATES, {30: 0.3, 3000: 0.5}),
-    command(f"record {UNTRIED} 500", RATES, {30: 0.3, 3000: 0.35}),
-    command("status", RATES, {30: 0.3, 3000: 0.35}),
+    command("propose --n 8", RATES, {30: 1.5, **_CHOOSING}),
+    command("screen", RATES, {30: 1.5, **_CHOOSING}),
+    command("validate", RATES, {30: 1.5, **_VALIDATING}),
+    command("suggest", ASKED_BEFORE, {30: 1.7, **_CHOOSING}),
+    command("report --html report.html", RATES, {30: 2.5, **_REPORTING}),
+    command("history", RATES, {30: 0.3, **_LISTING}),
+    command(f"record {UNTRIED} 500", RATES, {30: 0.3, **_RECORDING}),
+    command("status", RATES, {30: 0.3, **_RECORDING}),
     command("propose --n 8", UNCACHED, {30: 1.8}),
     command("suggest", RATES),
     command("propose --n 8", OBJECTIVES),
     # A lab is likeliest to reach thousands of values through the literature and quick tests.
-    command("propose --effort 8", QUICK, {3000: 2.5}),
-    command("screen", QUICK, {3000: 2.5}),
-    command("validate", QUICK, {3000: 3}),
-    command("report --html report.html", QUICK, {3000: 5}),
-    command("history", QUICK, {3000: 0.5}),
-    command(f"record {UNTRIED} 500", QUICK, {3000: 0.35}),
-    command("status", QUICK, {3000: 0.35}),
-    command("propose --n 8", WORKED, {3000: 2.5}),
+    command("propose --effort 8", QUICK, _CHOOSING),
+    command("screen", QUICK, _CHOOSING),
+    command("validate", QUICK, _VALIDATING),
+    command("report --html report.html", QUICK, _REPORTING),
+    command("history", QUICK, _LISTING),
+    command(f"record {UNTRIED} 500", QUICK, _RECORDING),
+    command("status", QUICK, _RECORDING),
+    command("propose --n 8", WORKED, _CHOOSING),
     command("propose --assays 6"),
     command("report"),
     command(f"report --figures figures --cof {STUDIED}"),
