@@ -184,7 +184,7 @@ class Model(GaussianModel):
 
     `like` is from a model of nearly the same observations. If those are so many that it learned its
     hyperparameters from a subsample, they are taken over with the trend, and only the values are fitted
-    again. benchmarks/claims/many_values.py measures what that does to a validation.
+    again. benchmarks/claims/many_values.py measures what that does to a validation without quick tests.
     """
 
     @_one_thread()
