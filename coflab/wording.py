@@ -116,3 +116,8 @@ def listed_lines(lines: Sequence[Line]) -> str:
         named += f" and {len(lines) - LISTED_LINES:,} more"
     noun = "lines" if len(lines) > 1 else "line"
     return f"{noun} {named}"
+
+
+def to_the_minute(stored: str) -> str:
+    """Return a stored time as people read it, such as "2026-03-01 14:05". It is in UTC."""
+    return stored[:16].replace("T", " ")

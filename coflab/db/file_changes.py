@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from coflab.paths import scratch_file, state_folder
+from coflab.wording import to_the_minute
 
 # The campaigns that this process has written to, so that an interrupted command can say what was stored.
 changed: set[Path] = set()
@@ -118,7 +119,7 @@ def backups(path: Path) -> list[Path]:
 def last_change(bookmark: Bookmark) -> str:
     """Describe the last change before a bookmark: what was done, by whom and when."""
     _, when, who, action, what, _ = bookmark["changes"]
-    moment = f"{when[:16].replace('T', ' ')} UTC"
+    moment = f"{to_the_minute(when)} UTC"
     if action == NOTICE:  # It quotes an earlier loss, and was stored with a change of the user's.
         return f"one made at {moment}"
     return f"{action} {what[:200]}, by {who} at {moment}"
@@ -137,7 +138,7 @@ def on_going_back(path: Path, seen: Bookmark) -> str:
 def on_restore(now: Bookmark) -> str:
     """Return the notice that a backup has been restored."""
     _, when, who, _, what, _ = now[RESTORE]
-    return f"{who} restored a backup at {when[:16].replace('T', ' ')} UTC: {what}."
+    return f"{who} restored a backup at {to_the_minute(when)} UTC: {what}."
 
 
 def is_named_as_conflicted(path: Path, copy: Path) -> bool:

@@ -9,7 +9,7 @@ from coflab.errors import LabError
 from coflab.loop.outputs.setup_outputs import LaterChange, Restored
 from coflab.loop.state.snapshot import Snapshot
 from coflab.loop.state.transactions import Transactions, acting_user
-from coflab.wording import change_tag, counted
+from coflab.wording import change_tag, counted, to_the_minute
 
 _OWN_FOLDER = "Choose another file, or restore this one in an empty folder."
 
@@ -107,7 +107,7 @@ def _notes(saved: Snapshot, present: Snapshot | None, lacking: int, *, has_file:
     notes = [
         f"The backup has {counted(len(saved.measurements), 'measurement')} and "
         f"{counted(saved.round, 'round')}. Its last change was by {last.who}, "
-        f"at {last.at[:16].replace('T', ' ')} UTC."
+        f"at {to_the_minute(last.at)} UTC."
     ]
     if saved.pool.setup.simulated:
         notes.append("Warning: it is a simulated campaign, so it takes no real results.")

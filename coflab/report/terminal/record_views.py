@@ -20,7 +20,7 @@ from coflab.loop.outputs.record_outputs import (
 )
 from coflab.report.terminal import objective_views, printing
 from coflab.sheets.table.questions import Answers, ColumnReading, Reading
-from coflab.wording import counted, rounded, with_error
+from coflab.wording import counted, rounded, to_the_minute, with_error
 
 Row = TypeVar("Row")
 LISTED = 2000  # More rows than this take too long to lay out, and nobody reads them on a screen.
@@ -398,7 +398,7 @@ def _audit(data: Audit) -> None:
     printing.heading("Every change, oldest first (times in UTC)", simulated=data.about.simulated)
     rows = [
         [
-            change.when[:16].replace("T", " "),
+            to_the_minute(change.when),
             change.who,
             change.action,
             printing.stacked(change.what, change.why),

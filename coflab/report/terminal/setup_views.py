@@ -12,7 +12,7 @@ from coflab.loop.outputs.setup_outputs import Linkages, Names, Restored, Rules, 
 from coflab.pool.candidates import Molecule
 from coflab.report.explanation_phrases import RULES_ORIGIN
 from coflab.report.terminal import printing, record_views
-from coflab.wording import counted
+from coflab.wording import counted, to_the_minute
 
 LIBRARIES = {"built-in": "the built-in library", "own": "your monomers", "pool": "your pool"}
 LISTED = 30  # Ids on one line.
@@ -71,7 +71,7 @@ def restored(data: Restored) -> None:
     printing.notes(data.notes)
     if data.lacking:
         latest = data.lacking[-LISTED:]
-        rows = [[change.when[:16].replace("T", " "), change.who, change.what[:200]] for change in latest]
+        rows = [[to_the_minute(change.when), change.who, change.what[:200]] for change in latest]
         printing.table(["when (UTC)", "who", "the latest that the backup lacks"], rows)
     if data.kept:
         printing.say(f"The file as it was is kept as {data.kept}", "bold", wrap=False)

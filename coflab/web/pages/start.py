@@ -15,6 +15,7 @@ from coflab.pool.candidates import Molecule
 from coflab.web import forms, settings_forms, site
 from coflab.web.pages import bench, progress
 from coflab.web.site import Outcome
+from coflab.wording import to_the_minute
 
 pages = Blueprint("start", __name__)
 DEMO_ROUNDS = 3
@@ -116,7 +117,7 @@ def _started_already(campaign: Campaign) -> Conflict:
     else:
         goal = problem.objective.name
     return Conflict(
-        f"{first.who} started the campaign first, at {first.at[:16].replace('T', ' ')} UTC: for {goal}, on "
+        f"{first.who} started the campaign first, at {to_the_minute(first.at)} UTC: for {goal}, on "
         f"{LIBRARIES[snapshot.pool.setup.library]}. Your choices were not used.",
         "Join that one, or run coflab in another folder for your own.",
     )
